@@ -7,7 +7,7 @@ using namespace dlc;
 Invariance::Invariance(mlir::func::FuncOp entry) {
   varying.insert_range(entry.getArguments());
   for (Operation &op : entry.front()) {
-    bool varies = nn::usesRuntimeExtents(&op) ||
+    bool varies = nn::usesRuntimeExtents(&op) || isa<nn::RandomOp>(op) ||
                   llvm::any_of(op.getOperands(), [&](Value operand) {
                     return varying.contains(operand);
                   });

@@ -10,8 +10,8 @@
 namespace dlc {
 
 /// Tells the values that depend on weights and constants alone from those that
-/// depend on an input or a run-time extent. Ops built later count as invariant
-/// until they are marked.
+/// depend on an input, a run-time extent or chance. Ops built later count as
+/// invariant until they are marked.
 class Invariance {
 public:
   explicit Invariance(mlir::func::FuncOp entry);

@@ -8,7 +8,8 @@ set(sources
   src/Library.c src/Overlap.c src/Shapes.c src/Tensor.c src/ThreadPool.c
   src/Weights.c src/Workspace.c)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-file(GLOB headers CONFIGURE_DEPENDS src/*.h
+file(GLOB routines CONFIGURE_DEPENDS routines/*.c)
+file(GLOB headers CONFIGURE_DEPENDS src/*.h routines/*.h
   "${PROJECT_SOURCE_DIR}/include/dlc/Runtime/*.h")
 set(public_header "${PROJECT_SOURCE_DIR}/include/dlc/dlc.h")
 
@@ -16,17 +17,29 @@ set(public_header "${PROJECT_SOURCE_DIR}/include/dlc/dlc.h")
 add_library(DlcRuntimeSources OBJECT EXCLUDE_FROM_ALL ${sources})
 target_compile_definitions(DlcRuntimeSources PRIVATE _GNU_SOURCE)
 
+# The interpreter calls the routines too. Each NAME.c defines dlcNAMERoutines.
+add_library(DlcRoutines STATIC ${routines})
+set_target_properties(DlcRoutines PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(DlcRoutines PRIVATE _GNU_SOURCE)
+target_compile_options(DlcRoutines PRIVATE -ffp-contract=off)
+list(TRANSFORM routines REPLACE ".*/(.*)[.]c$" "DLC_ROUTINE_FILE(\\1)\n"
+     OUTPUT_VARIABLE routine_files)
+string(JOIN "" routine_files ${routine_files})
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/dlc/Runtime/Routines.def"
+     CONTENT "${routine_files}#undef DLC_ROUTINE_FILE\n")
+
 find_program(DLC_CROSS_CLANG clang REQUIRED
   HINTS "${LLVM_TOOLS_BINARY_DIR}" NO_CACHE)
 set(embedded dlc.h)
 configure_file("${public_header}" dlc.h COPYONLY)
 
-# Builds ARCH/FILE: the whole runtime as one relocatable object.
-function(add_runtime_object arch file)
+# add_runtime_object(ARCH FILE SOURCES FLAG...) builds ARCH/FILE, one
+# relocatable object. The linker drops the parts that a library does not use.
+function(add_runtime_object arch file sources)
   set(flags --target=${arch}-linux-gnu -std=c11 -O2 -fPIC -fvisibility=hidden
-    -ffunction-sections -fno-stack-protector -fno-ident -U_FORTIFY_SOURCE
-    -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter
-    "-I${PROJECT_SOURCE_DIR}/include" ${ARGN})
+    -ffunction-sections -fdata-sections -ffp-contract=off -fno-stack-protector
+    -fno-ident -U_FORTIFY_SOURCE -D_GNU_SOURCE -Wall -Wextra
+    -Wno-unused-parameter "-I${PROJECT_SOURCE_DIR}/include" ${ARGN})
   if(DLC_WERROR)
     list(APPEND flags -Werror)
   endif()
@@ -46,8 +59,9 @@ set(x86_64_flags -march=x86-64)
 set(aarch64_flags -march=armv8-a -mno-outline-atomics)
 
 foreach(arch x86_64 aarch64)
-  add_runtime_object(${arch} runtime.o ${${arch}_flags})
-  add_runtime_object(${arch} runtime-tsan.o ${${arch}_flags}
+  add_runtime_object(${arch} runtime.o "${sources}" ${${arch}_flags})
+  add_runtime_object(${arch} routines.o "${routines}" ${${arch}_flags})
+  add_runtime_object(${arch} runtime-tsan.o "${sources}" ${${arch}_flags}
     -fsanitize=thread -fno-sanitize-link-runtime)
   foreach(library libc.so.6 libm.so.6 libpthread.so.0)
     dlc_add_glibc_stub(${arch} ${library})

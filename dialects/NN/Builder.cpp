@@ -91,6 +91,10 @@ Value nn::Builder::iota(int64_t axis, ArrayRef<Extent> shape,
   return make<IotaOp>(::getType(shape, elementType), axis);
 }
 
+Value nn::Builder::random(ArrayRef<Extent> shape) {
+  return make<RandomOp>(::getType(shape, getF64Type()), numStreams++);
+}
+
 /// Extents that only a run-time check makes equal are still different types.
 /// A slice that keeps everything bridges them.
 Value nn::Builder::conform(Value tensor, ArrayRef<Extent> target) {
@@ -247,4 +251,12 @@ Value nn::Builder::conv(Value input, Value filter, ArrayRef<WindowAxis> window,
 Value nn::Builder::convTranspose(Value input, Value filter,
                                  ArrayRef<WindowAxis> window, int64_t groups) {
   return make<ConvTransposeOp>(input.getType(), input, filter, window, groups);
+}
+
+Value nn::Builder::routine(StringRef name, ValueRange inputs,
+                           ArrayRef<double> numbers, ArrayRef<Extent> sizes) {
+  auto wide = llvm::map_to_vector(
+      inputs, [&](Value input) { return cast(input, getF64Type()); });
+  return make<RoutineOp>(wide.front().getType(), name, wide, Shape(sizes),
+                         numbers);
 }

@@ -22,9 +22,10 @@ dlc_add_library(DlcNN
   NNDialect.cpp
   Recurrence.cpp
   Reduction.cpp
+  Routine.cpp
   ShapeRules.cpp
   ShapeSolver.cpp
   Source.cpp
   Structure.cpp
   Winograd.cpp
-  LINK DlcSupport)
+  LINK DlcRoutines DlcSupport)

@@ -48,6 +48,32 @@ double nn::apply(Function function, ArrayRef<double> operands) {
     return 1 / (1 + std::exp(-x));
   case Function::Erf:
     return std::erf(x);
+  case Function::Sin:
+    return std::sin(x);
+  case Function::Cos:
+    return std::cos(x);
+  case Function::Tan:
+    return std::tan(x);
+  case Function::Asin:
+    return std::asin(x);
+  case Function::Acos:
+    return std::acos(x);
+  case Function::Atan:
+    return std::atan(x);
+  case Function::Sinh:
+    return std::sinh(x);
+  case Function::Cosh:
+    return std::cosh(x);
+  case Function::Asinh:
+    return std::asinh(x);
+  case Function::Acosh:
+    return std::acosh(x);
+  case Function::Atanh:
+    return std::atanh(x);
+  case Function::Gamma:
+    return std::tgamma(x);
+  case Function::LogGamma:
+    return std::lgamma(x);
   case Function::Add:
     return x + y;
   case Function::Sub:
@@ -66,6 +92,18 @@ double nn::apply(Function function, ArrayRef<double> operands) {
     return x > y || std::isnan(x) ? x : y;
   case Function::Min:
     return x < y || std::isnan(x) ? x : y;
+  case Function::Atan2:
+    return std::atan2(x, y);
+  case Function::CopySign:
+    return std::copysign(x, y);
+  case Function::Hypot:
+    return std::hypot(x, y);
+  case Function::BitAnd:
+    return double(int64_t(x) & int64_t(y));
+  case Function::BitOr:
+    return double(int64_t(x) | int64_t(y));
+  case Function::BitXor:
+    return double(int64_t(x) ^ int64_t(y));
   case Function::Equal:
     return x == y;
   case Function::Unequal:
@@ -89,17 +127,24 @@ TensorType MapOp::inferType(ShapeSolver &) {
   return typeOf(getInputs().front());
 }
 
+/// Like `apply`, with the rules that integers have of their own.
+static double applyTo(Type type, Function function, ArrayRef<double> operands) {
+  if (function == Function::Div && type.isInteger() && operands[1] == 0)
+    return 0;
+  // A double may not hold the low bits of the product, which are all that stay.
+  if (function == Function::Mul && type.isInteger(32))
+    return int32_t(int64_t(operands[0]) * int64_t(operands[1]));
+  return nn::apply(function, operands);
+}
+
 void MapOp::evaluate(const Evaluation &evaluation) {
   Function function = getFunction();
-  bool dividesIntegers =
-      function == Function::Div && getType().getElementType().isInteger();
+  Type type = getType().getElementType();
   SmallVector<double> arguments(evaluation.operands.size());
   for (auto [position, value] : llvm::enumerate(evaluation.result.values)) {
     for (auto [argument, operand] : llvm::zip(arguments, evaluation.operands))
       argument = operand->values[position];
-    value = dividesIntegers && arguments[1] == 0
-                ? 0
-                : nn::apply(function, arguments);
+    value = applyTo(type, function, arguments);
   }
 }
 

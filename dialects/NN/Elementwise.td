@@ -9,11 +9,14 @@ include "NN/NNBase.td"
 // `round` takes halves away from zero. `mod` has the divisor's sign, and is 0
 // for a divisor of 0, as is an integer `div`. `max` and `min` pass NaN on.
 // Comparisons give 0 or 1. `select` picks its second operand where the first
-// is not 0.
+// is not 0. The bitwise functions take their operands as i64.
 defvar NN_FunctionNames = [
   "Copy", "Neg", "Abs", "Sign", "Floor", "Ceil", "Trunc", "Round", "Sqrt",
   "Exp", "Expm1", "Log", "Log1p", "Tanh", "Sigmoid", "Erf",
+  "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh",
+  "Atanh", "Gamma", "LogGamma",
   "Add", "Sub", "Mul", "Div", "Mod", "Pow", "Max", "Min",
+  "Atan2", "CopySign", "Hypot", "BitAnd", "BitOr", "BitXor",
   "Equal", "Unequal", "Less", "LessEqual",
   "Select"
 ];

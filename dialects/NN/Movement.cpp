@@ -225,7 +225,8 @@ TensorType GatherOp::inferType(ShapeSolver &solver) {
   auto axis = int64_t(getAxis());
   requireAxis(getInput(), axis);
   ArrayRef<Extent> shape = shapeOf(getInput());
-  solver.requireAtLeast(shape[axis], 1, "the axis to look up in");
+  Extent lookups = product(shapeOf(getIndices()));
+  solver.requireAtLeast(shape[axis], min(lookups, 1), "the axis to look up in");
   return withShape(getInput(),
                    join({shape.take_front(axis), shapeOf(getIndices()),
                          shape.drop_front(axis + 1)}));

@@ -1,6 +1,7 @@
 //===- Source.cpp - Ops without operands ----------------------------------===//
 
 #include "ShapeRules.h"
+#include "dlc/Runtime/Random.h"
 
 using namespace dlc;
 using namespace dlc::nn;
@@ -43,4 +44,15 @@ TensorType IotaOp::inferType(ShapeSolver &) {
 void IotaOp::evaluate(const Evaluation &evaluation) {
   evaluation.generate(
       [&](const Axes &index) { return double(index[getAxis()]); });
+}
+
+TensorType RandomOp::inferType(ShapeSolver &) {
+  return TensorType::get(getType().getShape(),
+                         mlir::Float64Type::get(getContext()));
+}
+
+void RandomOp::evaluate(const Evaluation &evaluation) {
+  uint64_t key = dlcRandomBits(evaluation.extents.randomKey, getStream());
+  for (auto [position, value] : llvm::enumerate(evaluation.result.values))
+    value = dlcToUniform(dlcRandomBits(key, position));
 }

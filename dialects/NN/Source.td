@@ -34,3 +34,13 @@ def NN_IotaOp : NN_Op<"iota"> {
   let arguments = (ins I64Attr:$axis);
   let assemblyFormat = "`axis` $axis attr-dict `:` type($result)";
 }
+
+def NN_RandomOp : NN_Op<"random"> {
+  let summary = "Uniform numbers of f64 strictly between 0 and 1, new in each run";
+  let description = [{
+    An element depends only on the run's key, the stream and its position. Ops
+    of different streams are independent.
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$stream);
+  let assemblyFormat = "`stream` $stream attr-dict `:` type($result)";
+}

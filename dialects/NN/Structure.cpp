@@ -7,12 +7,12 @@ using namespace dlc::nn;
 
 bool nn::isAnchor(Operation *op) {
   return isa<ContractOp, WinogradOp, ConvOp, ConvTransposeOp, MatmulOp, PoolOp,
-             RecurrenceOp, ReduceOp, SoftmaxOp, NormalizeOp>(op);
+             RecurrenceOp, ReduceOp, SoftmaxOp, NormalizeOp, RoutineOp>(op);
 }
 
 bool nn::isComputedOnDemand(Operation *op) {
   return llvm::isa_and_present<ViewOp, PadOp, GatherOp, FillOp, IotaOp,
-                               ExtentOp, ConstantOp>(op);
+                               ExtentOp, ConstantOp, RandomOp>(op);
 }
 
 Operation *nn::findAnchor(mlir::Block &body) {
@@ -94,6 +94,9 @@ LogicalResult nn::verifyKernelBody(Operation *owner, mlir::Block &body,
     return verifyStages(body, *axis);
   if (llvm::count_if(body, [](Operation &op) { return isAnchor(&op); }) > 1)
     return owner->emitOpError("holds two ops that each need a loop nest");
+  if (llvm::isa_and_present<RoutineOp>(findAnchor(body)) &&
+      body.getOperations().size() > 2)
+    return owner->emitOpError("holds other ops beside a routine");
   for (Operation &op : body.without_terminator())
     if (!isa<TensorOp>(op) || isa<WeightOp, ConcatOp>(op))
       return op.emitOpError("cannot be part of a kernel");

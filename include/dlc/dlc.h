@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define DLC_API_VERSION 1
+#define DLC_API_VERSION 2
 #define DLC_MAX_RANK 16
 #define DLC_MESSAGE_SIZE 512
 /* In dlc_tensor_info.shape: an extent that is only known at run time. */
@@ -141,6 +141,13 @@ typedef struct dlc_library {
    * next call on the context. */
   const dlc_kernel_profile *(*get_profile)(dlc_context *context, int32_t entry,
                                            int32_t kernel);
+
+  /* From version 2 on. */
+
+  /* Random operators draw new numbers in each run, which depend only on the
+   * seed and on how many runs the context has made since it was set. A new
+   * context has the seed 0. */
+  dlc_status (*set_seed)(dlc_context *context, uint64_t seed, dlc_error *error);
 } dlc_library;
 
 /* The type of NAME_model and dlc_model. */

@@ -51,6 +51,15 @@ public:
 
   Value extremum(CmpFPredicate beats, Value lhs, Value rhs);
   Value power(Value base, Value exponent);
+  template <typename OpType>
+  Value onIntegers(Value lhs, Value rhs) {
+    return fromIntegers(op<OpType>(toIntegers(lhs), toIntegers(rhs)));
+  }
+  Value toIntegers(Value value) {
+    return op<arith::FPToSIOp>(type.clone(builder.getI64Type()), value);
+  }
+  Value fromIntegers(Value value) { return op<arith::SIToFPOp>(type, value); }
+  Value callLibm(StringRef name, ArrayRef<Value> operands);
   Value apply(Function function, ArrayRef<Value> operands);
 
 private:
@@ -113,7 +122,54 @@ Value Calculator::power(Value base, Value exponent) {
   return select(isWhole(exponent), ofWhole, ofFraction);
 }
 
+static Value resize(KernelBuilder &builder, Value value, Type floatType) {
+  Type from = getElementTypeOrSelf(value);
+  if (from == floatType)
+    return value;
+  if (from.getIntOrFloatBitWidth() < floatType.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(builder, withElements(value, floatType),
+                                 value);
+  return arith::TruncFOp::create(builder, withElements(value, floatType),
+                                 value);
+}
+
+/// One lane after another, in f64.
+Value Calculator::callLibm(StringRef name, ArrayRef<Value> operands) {
+  Type f64 = builder.getF64Type();
+  auto wide = llvm::map_to_vector(
+      operands, [&](Value operand) { return resize(builder, operand, f64); });
+  Variable result = builder.declare(wide.front());
+  builder.loop(type.getNumElements(), [&](const Extent &lane) {
+    Value position = builder.emit(lane);
+    auto arguments = llvm::map_to_vector(wide, [&](Value operand) {
+      return op<LLVM::ExtractElementOp>(operand, position);
+    });
+    Value element = builder.call(name, arguments, f64);
+    builder.write(result, op<LLVM::InsertElementOp>(builder.read(result),
+                                                    element, position));
+  });
+  return resize(builder, builder.read(result), type.getElementType());
+}
+
+/// The function of libm that computes `function`, or nothing where there is
+/// vector code. That exists for what networks spend time in, and only for f32.
+static StringRef findInLibm(Function function, Type workingType) {
+  using enum Function;
+  if (function == Gamma || function == LogGamma)
+    return function == Gamma ? "tgamma" : "lgamma";
+  bool isRare = (function >= Sin && function <= Atanh) || function == Atan2 ||
+                function == Hypot;
+  bool isApproximated =
+      llvm::is_contained({Exp, Expm1, Log, Log1p, Tanh, Erf, Pow}, function);
+  return isRare || (isApproximated && workingType.isF64())
+             ? stringifyFunction(function)
+             : "";
+}
+
 Value Calculator::apply(Function function, ArrayRef<Value> operands) {
+  if (StringRef name = findInLibm(function, type.getElementType());
+      !name.empty())
+    return callLibm(name, operands);
   Value x = operands.front(), y = operands.back();
   switch (function) {
   case Function::Copy:
@@ -147,8 +203,8 @@ Value Calculator::apply(Function function, ArrayRef<Value> operands) {
     return op<math::TanhOp>(x);
   case Function::Sigmoid:
     return op<arith::DivFOp>(
-        number(1),
-        op<arith::AddFOp>(number(1), emitExp(builder, op<arith::NegFOp>(x))));
+        number(1), op<arith::AddFOp>(
+                       number(1), apply(Function::Exp, op<arith::NegFOp>(x))));
   case Function::Erf:
     return emitErf(builder, x);
   case Function::Add:
@@ -160,7 +216,7 @@ Value Calculator::apply(Function function, ArrayRef<Value> operands) {
   case Function::Div:
     return op<arith::DivFOp>(x, y);
   case Function::Mod: {
-    // The one call of libm: no short formula is exact for large quotients.
+    // This calls libm: no short formula is exact for large quotients.
     Value rest = select(test(CmpFPredicate::OEQ, y, number(0)), number(0),
                         op<arith::RemFOp>(x, y));
     Value hasWrongSign =
@@ -174,6 +230,14 @@ Value Calculator::apply(Function function, ArrayRef<Value> operands) {
     return extremum(CmpFPredicate::OGT, x, y);
   case Function::Min:
     return extremum(CmpFPredicate::OLT, x, y);
+  case Function::CopySign:
+    return op<math::CopySignOp>(x, y);
+  case Function::BitAnd:
+    return onIntegers<arith::AndIOp>(x, y);
+  case Function::BitOr:
+    return onIntegers<arith::OrIOp>(x, y);
+  case Function::BitXor:
+    return onIntegers<arith::XOrIOp>(x, y);
   case Function::Equal:
     return indicator(CmpFPredicate::OEQ, x, y);
   case Function::Unequal:
@@ -184,16 +248,25 @@ Value Calculator::apply(Function function, ArrayRef<Value> operands) {
     return indicator(CmpFPredicate::OLE, x, y);
   case Function::Select:
     return select(test(CmpFPredicate::UNE, x, number(0)), operands[1], y);
+  default:
+    llvm_unreachable("libm computes the others");
   }
-  llvm_unreachable("not a Function");
 }
 
-bool codegen::canEmit(Function function, Type elementType) {
-  // These become polynomials, which MLIR has for f32 alone.
-  bool isApproximated =
-      (function >= Function::Exp && function <= Function::Erf) ||
-      function == Function::Pow;
-  return !isApproximated || getWorkingType(elementType).isF32();
+Value codegen::emitMap(KernelBuilder &builder, Function function,
+                       ArrayRef<Value> operands, Type elementType) {
+  Calculator c(builder, operands.front());
+  // An f64 may not hold the low bits of the product, which are all that stay.
+  if (function == Function::Mul && elementType.isInteger(32)) {
+    Value product = c.op<arith::MulIOp>(c.toIntegers(operands[0]),
+                                        c.toIntegers(operands[1]));
+    return c.fromIntegers(
+        c.op<arith::TruncIOp>(withElements(product, elementType), product));
+  }
+  Value value = c.apply(function, operands);
+  if (function == Function::Div && elementType.isInteger())
+    value = c.apply(Function::Select, {operands[1], value, c.number(0)});
+  return convert(builder, value, elementType);
 }
 
 Value codegen::emitFunction(KernelBuilder &builder, Function function,
@@ -237,17 +310,6 @@ Type codegen::getStoredType(Type elementType) {
                           8 * getByteWidth(elementType));
 }
 
-static Value resize(KernelBuilder &builder, Value value, Type floatType) {
-  Type from = getElementTypeOrSelf(value);
-  if (from == floatType)
-    return value;
-  if (from.getIntOrFloatBitWidth() < floatType.getIntOrFloatBitWidth())
-    return arith::ExtFOp::create(builder, withElements(value, floatType),
-                                 value);
-  return arith::TruncFOp::create(builder, withElements(value, floatType),
-                                 value);
-}
-
 Value codegen::fromStored(KernelBuilder &builder, Value stored,
                           Type elementType) {
   Type working = getWorkingType(elementType);
@@ -287,6 +349,16 @@ Value codegen::convert(KernelBuilder &builder, Value value, Type elementType) {
                   working);
   value = c.select(c.test(CmpFPredicate::UNO, value, value), c.number(0),
                    c.op<math::TruncOp>(value));
+  if (unsigned bits = elementType.getIntOrFloatBitWidth(); bits < 64) {
+    // Each step is exact, however large the value.
+    Value count = c.number(std::ldexp(1, int(bits)));
+    Value turns = c.op<math::FloorOp>(c.op<arith::DivFOp>(value, count));
+    Value rest = c.op<arith::SubFOp>(value, c.op<arith::MulFOp>(turns, count));
+    rest = c.select(c.test(CmpFPredicate::OGT, rest,
+                           c.number(roundTo(elementType, infinity))),
+                    c.op<arith::SubFOp>(rest, count), rest);
+    value = c.select(c.test(CmpFPredicate::UNO, rest, rest), value, rest);
+  }
   value = c.apply(Function::Max,
                   {value, c.number(roundTo(elementType, -infinity))});
   value =

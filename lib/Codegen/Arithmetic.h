@@ -30,8 +30,10 @@ Value emitNumber(KernelBuilder &builder, double number, Type elementType,
 Value emitExtent(KernelBuilder &builder, const Extent &extent, Type elementType,
                  int64_t lanes);
 
-/// Whether there is code for a function on elements of a type.
-bool canEmit(nn::Function function, Type elementType);
+/// What nn.map computes on elements of a type, rounded to that type.
+Value emitMap(KernelBuilder &builder, nn::Function function,
+              ArrayRef<Value> operands, Type elementType);
+/// A function in the operands' working type.
 Value emitFunction(KernelBuilder &builder, nn::Function function,
                    ArrayRef<Value> operands);
 

@@ -4,6 +4,7 @@ dlc_add_library(DlcCodegen
   ExpressionEmitter.cpp
   KernelBuilder.cpp
   Memory.cpp
+  Random.cpp
   CPU/Accumulator.cpp
   CPU/Bands.cpp
   CPU/Contraction.cpp
@@ -12,6 +13,7 @@ dlc_add_library(DlcCodegen
   CPU/Loops.cpp
   CPU/Recurrence.cpp
   CPU/Reduction.cpp
+  CPU/RoutineCall.cpp
   CPU/Stencil.cpp
   CPU/Winograd.cpp
   LINK DlcPlan DlcTarget)

@@ -3,6 +3,7 @@
 #include "ExpressionEmitter.h"
 
 #include "Arithmetic.h"
+#include "Random.h"
 
 #include "dlc/NN/Region.h"
 #include "dlc/Support/ElementType.h"
@@ -97,6 +98,10 @@ Value ExpressionEmitter::evaluateOp(Operation *op, ArrayRef<Extent> index,
       .Case([&](IotaOp iota) {
         return emitExtent(builder, index[iota.getAxis()], type, lanes.count);
       })
+      .Case([&](RandomOp random) {
+        Extent position = dot(index, getDenseStrides(shapeOf(random)));
+        return emitRandom(builder, random.getStream(), position, lanes.count);
+      })
       .DefaultUnreachable("an anchor's value comes from its generator");
 }
 
@@ -106,12 +111,7 @@ Value ExpressionEmitter::evaluateMap(MapOp op, ArrayRef<Extent> index,
   SmallVector<Value> operands;
   for (Value input : op.getInputs())
     operands.push_back(evaluate(input, index, lanes, known));
-  Value value = emitFunction(builder, op.getFunction(), operands);
-  if (op.getFunction() == Function::Div && type.isInteger())
-    value = emitFunction(
-        builder, Function::Select,
-        {operands[1], value, emitNumber(builder, 0, type, lanes.count)});
-  return convert(builder, value, type);
+  return emitMap(builder, op.getFunction(), operands, type);
 }
 
 static Index getSourceIndex(PadOp op, ArrayRef<Extent> index) {

@@ -24,7 +24,7 @@ KernelBuilder::KernelBuilder(func::FuncOp function,
                              ArrayRef<std::string> runtimeExtents)
     : ImplicitLocOpBuilder(UnknownLoc::get(function.getContext()),
                            function.getContext()),
-      function(function) {
+      function(function), numRuntimeExtents(std::ssize(runtimeExtents)) {
   setInsertionPointToStart(function.addEntryBlock());
   setInsertionPoint(func::ReturnOp::create(*this));
   scopes.emplace_back().block = &function.front();
@@ -51,6 +51,46 @@ Value KernelBuilder::defineArray(Type elementType, ArrayRef<Attribute> values) {
       DenseElementsAttr::get(
           RankedTensorType::get(std::ssize(values), elementType), values));
   return LLVM::AddressOfOp::create(*this, global);
+}
+
+Value KernelBuilder::loadRandomKey() {
+  return LLVM::LoadOp::create(
+      *this, getI64Type(),
+      getAddress(function.getArgument(1), getI64Type(), numRuntimeExtents));
+}
+
+Value KernelBuilder::allocate(Type type, int64_t count) {
+  auto entry = OpBuilder::atBlockBegin(&function.front());
+  Value size = arith::ConstantIntOp::create(entry, getLoc(), count, 64);
+  return LLVM::AllocaOp::create(entry, getLoc(), getScratch().getType(), type,
+                                size);
+}
+
+Value KernelBuilder::defineLocalArray(ValueRange values) {
+  if (values.empty())
+    return LLVM::ZeroOp::create(*this, getScratch().getType());
+  Type type = values.front().getType();
+  Value array = allocate(type, std::ssize(values));
+  for (auto [index, value] : llvm::enumerate(values))
+    LLVM::StoreOp::create(*this, value,
+                          getAddress(array, type, int64_t(index)));
+  return array;
+}
+
+Value KernelBuilder::call(StringRef name, ValueRange arguments,
+                          Type resultType) {
+  auto module = function->getParentOfType<ModuleOp>();
+  // Declarations come first, so the search is short.
+  auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(name);
+  if (!callee) {
+    auto outside = OpBuilder::atBlockBegin(module.getBody());
+    callee = LLVM::LLVMFuncOp::create(
+        outside, getLoc(), name,
+        LLVM::LLVMFunctionType::get(
+            resultType ? resultType : LLVM::LLVMVoidType::get(getContext()),
+            llvm::to_vector(arguments.getTypes())));
+  }
+  return LLVM::CallOp::create(*this, callee, arguments).getResult();
 }
 
 /// The largest value below `count`.
@@ -313,12 +353,7 @@ void KernelBuilder::ifAtLeast(const Extent &lhs, const Extent &rhs,
 }
 
 Variable KernelBuilder::declare(Value initial) {
-  auto entry = OpBuilder::atBlockBegin(&function.front());
-  Value one = arith::ConstantIntOp::create(entry, getLoc(), 1, 64);
-  Variable variable = {LLVM::AllocaOp::create(entry, getLoc(),
-                                              getScratch().getType(),
-                                              initial.getType(), one),
-                       initial.getType()};
+  Variable variable = {allocate(initial.getType(), 1), initial.getType()};
   write(variable, initial);
   return variable;
 }

@@ -41,10 +41,17 @@ public:
   /// The item that last used the scratch memory in this launch, or -1.
   Extent getPreviousItem();
   Value getScratch() { return function.getArgument(3); }
+  /// What this run's random numbers are made from.
+  Value loadRandomKey();
   /// Eight bytes that are always safe to read.
   Value getReadableAddress() { return function.getArgument(0); }
   /// The address of a new constant array.
   Value defineArray(Type elementType, ArrayRef<mlir::Attribute> values);
+
+  /// The address of a copy of `values` on the stack. Null if there are none.
+  Value defineLocalArray(ValueRange values);
+  /// Calls a function that the linker will find. `resultType` may be null.
+  Value call(StringRef name, ValueRange arguments, Type resultType = {});
 
   /// The position of each of `count` lanes in its vector.
   Extent getLane(int64_t count);
@@ -97,6 +104,7 @@ private:
   Value buildAt(size_t depth, function_ref<Value()> build);
   size_t getDepth(const Extent &extent) const;
   size_t getDepth(Value value) const;
+  Value allocate(Type type, int64_t count);
   Value emitPolynomial(const Extent &extent);
   Value emitAtom(const Extent::Atom &atom);
   template <typename OpType>
@@ -105,6 +113,7 @@ private:
   mlir::func::FuncOp function;
   std::deque<Scope> scopes;
   llvm::StringMap<Symbol> symbols;
+  int64_t numRuntimeExtents;
   int64_t numArrays = 0;
 };
 

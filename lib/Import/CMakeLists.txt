@@ -1,5 +1,6 @@
 find_package(nlohmann_json 3 REQUIRED)
 
+file(GLOB_RECURSE converters CONFIGURE_DEPENDS MXNet/Operators/*.cpp)
 dlc_add_library(DlcImport
   Attributes.cpp
   ImportError.cpp
@@ -9,22 +10,7 @@ dlc_add_library(DlcImport
   MXNet/BuildGraph.cpp
   MXNet/Checkpoint.cpp
   MXNet/Operators.cpp
-  MXNet/Operators/Activation.cpp
-  MXNet/Operators/Arithmetic.cpp
-  MXNet/Operators/Common.cpp
-  MXNet/Operators/Convolution.cpp
-  MXNet/Operators/Creation.cpp
-  MXNet/Operators/Image.cpp
-  MXNet/Operators/Indexing.cpp
-  MXNet/Operators/LossHead.cpp
-  MXNet/Operators/MatrixProduct.cpp
-  MXNet/Operators/Normalization.cpp
-  MXNet/Operators/Pooling.cpp
-  MXNet/Operators/Recurrent.cpp
-  MXNet/Operators/Reduction.cpp
-  MXNet/Operators/Repetition.cpp
-  MXNet/Operators/Reshaping.cpp
-  MXNet/Operators/Slicing.cpp
+  ${converters}
   MXNet/Selection.cpp
   MXNet/Symbol.cpp
   MXNet/Upgrade.cpp

@@ -96,6 +96,7 @@ int64_t Node::getFixed(const Extent &extent, const Twine &subject) {
 
 Results Node::convert() {
   Results results = definition.convert(*this, builder);
+  ignore({numPyShapesAttr});
   checkAllRead();
   if (auto numRead = llvm::count(isInputRead, true);
       numRead != std::ssize(isInputRead))

@@ -56,7 +56,7 @@ LoadedModel::LoadedModel(const std::string &path, int threads)
   if (!symbol)
     failToLoad(path, "it is not a model that dlc compiled");
   library = reinterpret_cast<dlc_model_function>(symbol)();
-  if (library->api_version < DLC_API_VERSION)
+  if (library->api_version < 1)
     failToLoad(path, "an older dlc compiled it; compile it again");
 }
 

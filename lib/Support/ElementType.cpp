@@ -57,6 +57,10 @@ double dlc::roundTo(Type elementType, double value) {
     return 0;
   double count = std::ldexp(1, int(elementType.getIntOrFloatBitWidth()));
   double lowest = elementType.isUnsignedInteger() ? 0 : -count / 2;
+  if (std::isfinite(value) && !elementType.isInteger(64)) {
+    double rest = std::fmod(std::trunc(value), count);
+    return rest - count * std::floor((rest - lowest) / count);
+  }
   // The largest double below 2^63 is not 2^63 - 1.
   double highest = std::floor(std::nextafter(lowest + count, 0));
   return std::clamp(std::trunc(value), lowest, highest);

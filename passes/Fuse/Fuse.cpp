@@ -30,8 +30,8 @@ static constexpr size_t maxOpsPerKernel = 32;
 static bool isElementwise(Operation *op) { return isa<MapOp, CastOp>(op); }
 
 namespace {
-/// The kernels, in an order in which they can run. A concatenation is a group
-/// of its own, which nothing joins.
+/// The kernels, in an order in which they can run. A concatenation or a routine
+/// is a group of its own, which nothing joins.
 class Grouping {
 public:
   explicit Grouping(mlir::Block &body) {
@@ -60,7 +60,7 @@ private:
       return;
     }
     if (!isElementwise(op) || direct <= indirect ||
-        isa<ConcatOp>(groups[direct].front()) ||
+        isa<ConcatOp, RoutineOp>(groups[direct].front()) ||
         groups[direct].size() >= maxOpsPerKernel) {
       direct = std::ssize(groups);
       groups.emplace_back();

@@ -84,7 +84,13 @@ struct InsertCopies : dlc::impl::InsertCopiesBase<InsertCopies> {
           Operation *producer = operand.get().getDefiningOp();
           if (!producer || isa<WeightOp>(producer) ||
               isComputedOnDemand(producer) ||
+              (isa<ConcatOp>(op) && isa<RoutineOp>(producer)) ||
               !placed.insert(operand.get()).second)
+            operand.set(copy(operand));
+        } else if (isa<RoutineOp>(op)) {
+          // It needs dense memory, which no part of a concatenation is.
+          if (Operation *producer = operand.get().getDefiningOp();
+              producer && !isa<WeightOp, RoutineOp>(producer))
             operand.set(copy(operand));
         } else if (isa<ContractOp, WinogradOp, ConvOp, PoolOp, RecurrenceOp>(
                        op) &&

@@ -29,7 +29,7 @@ dlc_status dlcInitBinding(DlcBinding *binding, const DlcProgram *program,
   binding->tensors =
       allocateArray(info->num_inputs + info->num_outputs, sizeof(dlc_tensor));
   binding->values = allocateArray(tables->numFormulas, sizeof(int64_t));
-  binding->extents = allocateArray(tables->numExtents, sizeof(int64_t));
+  binding->extents = allocateArray(tables->numExtents + 1, sizeof(int64_t));
   binding->operands = allocateArray(tables->numOperands, sizeof(void *));
   if (!binding->callerOperands || !binding->tensors || !binding->values ||
       !binding->extents || !binding->operands)

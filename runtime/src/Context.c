@@ -9,6 +9,7 @@
 #include "ThreadPool.h"
 #include "Weights.h"
 #include "Workspace.h"
+#include "dlc/Runtime/Random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,9 @@ struct dlc_context {
   dlc_weights *weights;
   DlcThreadPool *pool;
   DlcWorkspace workspace;
+  uint64_t seed;
+  /// Since the seed was set.
+  uint64_t numRuns;
   bool isProfiling;
   int32_t numEntries;
   EntryState entries[];
@@ -103,6 +107,14 @@ dlc_status dlcSetWorkspace(dlc_context *context, void *memory, size_t bytes,
   return DLC_OK;
 }
 
+dlc_status dlcSetSeed(dlc_context *context, uint64_t seed, dlc_error *error) {
+  if (!context)
+    return failNull(error, "context");
+  context->seed = seed;
+  context->numRuns = 0;
+  return DLC_OK;
+}
+
 //===----------------------------------------------------------------------===//
 // Running
 //===----------------------------------------------------------------------===//
@@ -169,6 +181,8 @@ static void profileLaunch(DlcThreadPool *pool, const DlcBinding *binding,
 static void runLaunches(dlc_context *context, const EntryState *state) {
   const DlcBinding *binding = &state->binding;
   dlcSetScratch(context->pool, binding->scratch, binding->scratchStride);
+  binding->extents[binding->entry->numExtents] =
+      (int64_t)dlcGetRunKey(context->seed, context->numRuns++);
   DlcFloatMode callersMode = dlcEnterKernelFloatMode();
   for (uint32_t i = 0; i < binding->entry->numLaunches; ++i) {
     const DlcLaunch *launch = &binding->entry->launches[i];

@@ -26,6 +26,7 @@ static dlc_library library = {
     .run = dlcRun,
     .set_profiling = dlcSetProfiling,
     .get_profile = dlcGetProfile,
+    .set_seed = dlcSetSeed,
 };
 
 __attribute__((constructor)) static void describeProgram(void) {

@@ -55,9 +55,11 @@ def write_model(
     return symbol_path, params
 
 
-def save_checkpoint(folder: Path, *heads: Value) -> Checkpoint:
+def save_checkpoint(
+    folder: Path, *heads: Value, numpy_shapes: bool = False
+) -> Checkpoint:
     """Saves a graph from `harness.graph`, and draws its weights and inputs."""
-    symbol = symbol_json(heads)
+    symbol = symbol_json(heads, numpy_shapes)
     variables = {name: node for node, name in name_nodes(heads).items() if node.role}
     values = {
         name: seeded_array(name, node.shape, node.draw, node.dtype)

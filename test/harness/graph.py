@@ -146,7 +146,7 @@ def name_nodes(heads: Sequence[Value]) -> dict[Node, str]:
     return names
 
 
-def symbol_json(heads: Sequence[Value]) -> dict[str, Any]:
+def symbol_json(heads: Sequence[Value], numpy_shapes: bool = False) -> dict[str, Any]:
     """The contents of the symbol file, in the layout of MXNet 1.9.1."""
     names = name_nodes(heads)
     position = {node: index for index, node in enumerate(names)}
@@ -166,5 +166,6 @@ def symbol_json(heads: Sequence[Value]) -> dict[str, Any]:
         ],
         "arg_nodes": [position[node] for node in names if node.op == "null"],
         "heads": edges(heads),
-        "attrs": {"mxnet_version": ["int", 10901]},
+        "attrs": {"mxnet_version": ["int", 10901]}
+        | ({"is_np_shape": ["int", 1]} if numpy_shapes else {}),
     }

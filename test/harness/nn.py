@@ -157,6 +157,18 @@ def iota(like: Tensor, axis: int) -> Tensor:
     return _keep_type(like, f"iota axis {axis}")
 
 
+def random(module: Module, stream: int, *shape: Extent) -> Tensor:
+    return module.add(f"random stream {stream} :", shape, "f64")
+
+
+def routine(
+    name: str, operands: Sequence[Tensor], numbers: Sequence[float], *shape: Extent
+) -> Tensor:
+    listed = ", ".join(map(_number, numbers))
+    text = f'routine "{name}"({_names(operands)}) sizes <[]> numbers [{listed}]'
+    return operands[0].module.add(f"{text} : {_types(operands)} ->", shape, "f64")
+
+
 def apply(function: str, *operands: Tensor | float) -> Tensor:
     like = next(x for x in operands if isinstance(x, Tensor))
     tensors = [x if isinstance(x, Tensor) else fill(like, x) for x in operands]

@@ -44,6 +44,9 @@ public:
   size_t getNumInputs() const { return isInputRead.size(); }
   size_t getNumOutputs() const { return ports.outputs.size(); }
 
+  /// Whether 0 is an extent and () a shape, rather than marks of the unknown.
+  bool hasNumPyShapes() { return get(numPyShapesAttr, false); }
+
   /// An input, which must have the rank if `expectation` gives one.
   Value getInput(size_t index = 0, Expectation expectation = {});
   SmallVector<Value> getInputs(Expectation expectation = {});

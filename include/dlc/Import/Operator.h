@@ -24,6 +24,9 @@ namespace nn {
 class Builder;
 } // namespace nn
 
+/// Set on every node of a file in which 0 is an extent, and () a shape.
+constexpr llvm::StringLiteral numPyShapesAttr = "numpy_shapes";
+
 /// What a converter returns: a value for each output.
 struct Results : llvm::SmallVector<mlir::Value, 1> {
   using SmallVector::SmallVector;

@@ -32,6 +32,9 @@ public:
   Value extent(const Extent &value, ArrayRef<Extent> shape, Type elementType);
   Value iota(int64_t axis, ArrayRef<Extent> shape, Type elementType);
 
+  /// Of f64, strictly between 0 and 1, and independent of all others so far.
+  Value random(ArrayRef<Extent> shape);
+
   /// A tensor, or a number that takes the shape and type of the tensors.
   struct Operand {
     Operand(Value tensor) : tensor(tensor) {}
@@ -83,6 +86,10 @@ public:
   Value convTranspose(Value input, Value filter, ArrayRef<WindowAxis> window,
                       int64_t groups = 1);
 
+  /// Converts the inputs to f64, which the result has too.
+  Value routine(StringRef name, ValueRange inputs,
+                ArrayRef<double> numbers = {}, ArrayRef<Extent> sizes = {});
+
   /// Builds any op. `type` is replaced by what the shape rule makes of it.
   template <typename OpType, typename... Arguments>
   Value make(Type type, Arguments &&...arguments) {
@@ -100,6 +107,7 @@ private:
   Location location;
   ShapeSolver *solver = nullptr;
   ShapeSolver verifier;
+  uint32_t numStreams = 0;
 };
 
 } // namespace dlc::nn

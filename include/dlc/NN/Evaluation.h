@@ -5,6 +5,7 @@
 
 #include "dlc/NN/NNDialect.h"
 
+#include "dlc/Runtime/Random.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace dlc::nn {
@@ -42,10 +43,13 @@ struct Array {
 void forEachIndex(ArrayRef<int64_t> shape,
                   function_ref<void(const Axes &)> visit);
 
-/// The values of the run-time extents.
+/// The values of the run-time extents, and the key of the run.
 struct ExtentValues : llvm::StringMap<int64_t> {
   int64_t evaluate(const Extent &extent) const;
   Axes evaluate(ArrayRef<Extent> shape) const;
+
+  /// By default that of a new context's first run.
+  uint64_t randomKey = dlcGetRunKey(0, 0);
 };
 
 struct Evaluation {

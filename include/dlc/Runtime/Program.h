@@ -20,6 +20,7 @@
 /// Computes work item `item` of a launch. Items are independent, and
 /// neighbours share data. `scratch` belongs to the calling thread, and is as
 /// item `previous` of this launch left it; -1 if the thread has run none.
+/// `extents` holds the run-time extents, and then the run's random key.
 typedef void (*DlcKernel)(void *const *operands, const int64_t *extents,
                           int64_t item, void *scratch, int64_t previous);
 

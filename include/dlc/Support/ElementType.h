@@ -16,7 +16,7 @@ std::optional<dlc_dtype> getDType(Type elementType);
 int64_t getByteWidth(Type elementType);
 
 /// What `value` becomes in an element of the given type. Integers truncate and
-/// saturate, and NaN becomes 0.
+/// wrap around. NaN becomes 0; infinities, and all values of an i64, saturate.
 double roundTo(Type elementType, double value);
 
 } // namespace dlc

@@ -2,7 +2,6 @@
 
 #include "dlc/Codegen/GenerateKernel.h"
 
-#include "../Arithmetic.h"
 #include "Generators.h"
 
 #include "dlc/NN/Region.h"
@@ -44,15 +43,6 @@ static LogicalResult checkSupported(Operation *op, const Target &target) {
        llvm::any_of(op->getResults(), isHalf)))
     return mlir::emitError(op->getLoc(),
                            "float16 needs --cpu x86-64-v3 or later");
-  auto map = dyn_cast<MapOp>(op);
-  if (map || isa<SoftmaxOp, RecurrenceOp>(op)) {
-    Type type = elementTypeOf(op->getResult(0));
-    Function function = map ? map.getFunction() : Function::Exp;
-    if (!canEmit(function, type))
-      return mlir::emitError(op->getLoc())
-             << "dlc cannot compute " << stringifyFunction(function) << " in "
-             << type << "; cast the operand to float32";
-  }
   if (auto contract = dyn_cast<ContractOp>(op);
       contract && contract.getPack() > 1 && !target.multipliesBf16())
     return op->emitOpError("was packed for a CPU with bf16 products");
@@ -81,6 +71,8 @@ KernelInfo codegen::generate(const Generation &generation) {
     return generateWinograd(generation, winograd);
   if (auto recurrence = dyn_cast<RecurrenceOp>(anchor))
     return generateRecurrence(generation, recurrence);
+  if (auto routine = dyn_cast<RoutineOp>(anchor))
+    return generateRoutineCall(generation, routine);
   if (isa<ConvOp, PoolOp>(anchor))
     return generateStencil(generation, anchor);
   return generateReduction(generation, anchor);

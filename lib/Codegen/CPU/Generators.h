@@ -59,6 +59,7 @@ KernelInfo generateContraction(const Generation &generation, nn::ContractOp op);
 KernelInfo generateWinograd(const Generation &generation, nn::WinogradOp op);
 KernelInfo generateRecurrence(const Generation &generation,
                               nn::RecurrenceOp op);
+KernelInfo generateRoutineCall(const Generation &generation, nn::RoutineOp op);
 /// For a body that is a chain of nn.fused stages.
 KernelInfo generateBands(const Generation &generation);
 

@@ -20,6 +20,10 @@ const dlc::OperatorTable &dlc::mxnet::getOperators() {
     addRepetition(table);
     addReshaping(table);
     addSlicing(table);
+    addMathOperators(table);
+    addNumPyOperators(table);
+    addVisionOperators(table);
+
     return table;
   }();
   return operators;

@@ -28,6 +28,11 @@ void addRepetition(OperatorTable &table);
 void addReshaping(OperatorTable &table);
 void addSlicing(OperatorTable &table);
 
+// One for each folder there.
+void addMathOperators(OperatorTable &table);
+void addNumPyOperators(OperatorTable &table);
+void addVisionOperators(OperatorTable &table);
+
 } // namespace dlc::mxnet
 
 #endif // DLC_LIB_IMPORT_MXNET_OPERATORS_H

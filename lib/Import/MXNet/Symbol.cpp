@@ -144,16 +144,16 @@ static SymbolNode readNode(MLIRContext &context, const Json &json,
   return node;
 }
 
-static std::optional<int64_t> readVersion(const Json &root) {
+static std::optional<int64_t> readGraphAttribute(const Json &root,
+                                                 const char *name) {
   const Json *attributes = findMember(root, "attrs");
-  const Json *version =
-      attributes ? findMember(*attributes, "mxnet_version") : nullptr;
-  if (!version)
+  const Json *value = attributes ? findMember(*attributes, name) : nullptr;
+  if (!value)
     return std::nullopt;
-  if (!version->is_array() || version->size() != 2 ||
-      !version->back().is_number_integer())
-    refuse("\"mxnet_version\" does not have the form [\"int\", 10901]");
-  return version->back().get<int64_t>();
+  if (!value->is_array() || value->size() != 2 ||
+      !value->back().is_number_integer())
+    refuse("\"{0}\" does not have the form [\"int\", NUMBER]", name);
+  return value->back().get<int64_t>();
 }
 
 static void checkEdges(const Symbol &symbol) {
@@ -180,7 +180,9 @@ Symbol mxnet::readSymbolFile(MLIRContext &context, const std::string &path) {
   if (symbol.nodes.empty())
     refuse("the file is not an MXNet symbol: it has no list of \"nodes\"");
   llvm::append_range(symbol.heads, readEdges(root, "heads"));
-  symbol.version = readVersion(root).value_or(symbol.version);
+  symbol.version =
+      readGraphAttribute(root, "mxnet_version").value_or(symbol.version);
+  symbol.hasNumPyShapes = readGraphAttribute(root, "is_np_shape").value_or(0);
   checkEdges(symbol);
   return symbol;
 }

@@ -37,6 +37,8 @@ struct Symbol {
   std::vector<Edge> heads;
   /// Of the MXNet that wrote it: 10901 is 1.9.1. Files before 0.9 have none.
   int64_t version = 800;
+  /// Whether it was saved with NumPy's shapes: 0 is an extent, and () a shape.
+  bool hasNumPyShapes = false;
 };
 
 /// Throws ImportError or FormatError.

@@ -23,7 +23,8 @@ static bool isMetadata(StringRef name) {
 }
 
 static void upgradeAttributes(MLIRContext &context, SymbolNode &node,
-                              int64_t version) {
+                              const Symbol &symbol) {
+  int64_t version = symbol.version;
   NamedAttrList attributes;
   for (NamedAttribute attribute : node.attributes)
     if (!isMetadata(attribute.getName()))
@@ -37,6 +38,9 @@ static void upgradeAttributes(MLIRContext &context, SymbolNode &node,
   // MXNet 2 scales each channel, where MXNet 1 scales each group.
   if (version >= 20000 && node.op == "GroupNorm")
     attributes.set("per_channel", StringAttr::get(&context, "True"));
+
+  if (symbol.hasNumPyShapes)
+    attributes.set(numPyShapesAttr, StringAttr::get(&context, "True"));
 
   node.attributes = attributes.getDictionary(&context);
 }
@@ -63,7 +67,7 @@ void mxnet::upgrade(MLIRContext &context, Symbol &symbol) {
   for (size_t index = 0; index < symbol.nodes.size(); ++index) {
     if (symbol.nodes[index].isVariable())
       continue;
-    upgradeAttributes(context, symbol.nodes[index], symbol.version);
+    upgradeAttributes(context, symbol.nodes[index], symbol);
     if (symbol.version < 900)
       addStatistics(context, symbol, index);
   }

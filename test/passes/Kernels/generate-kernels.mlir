@@ -14,7 +14,7 @@ module attributes {dlc.cpu = "x86-64-v3"} {
 // -----
 
 func.func @forward(%x: !nn.tensor<[4], f64>) -> !nn.tensor<[4], f64> {
-  // expected-error @+1 {{dlc cannot compute exp in 'f64'; cast the operand to float32}}
+  // CHECK: llvm.call @exp(
   %0 = nn.map exp %x : <[4], f64>
   return %0 : !nn.tensor<[4], f64>
 }

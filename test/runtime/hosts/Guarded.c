@@ -62,6 +62,7 @@ static dlc_tensor *runGuarded(const Model *model, dlc_context *context,
   // the arena's last cache line ends there too.
   void *workspace = mapGuarded(bytes, NULL, placement);
   check(library->set_workspace(context, workspace, bytes, &error), &error);
+  check(library->set_seed(context, 0, &error), &error);
   check(library->run(context, DLC_FORWARD, inputs, outputs, &error), &error);
   free(inputs);
   return outputs;

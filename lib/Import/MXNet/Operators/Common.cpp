@@ -102,6 +102,40 @@ Value mxnet::repeatElements(Builder &b, Value input, int64_t axis,
   return b.reshape(repeated, join({outer, shape[axis] * times, inner}));
 }
 
+Value mxnet::gatherElements(Builder &b, Value input, ValueRange coordinates) {
+  Shape shape = b.shape(input);
+  Value offsets = b.fill(0, b.shape(coordinates.front()), b.getI64Type());
+  for (auto [given, extent] : llvm::zip_first(coordinates, shape)) {
+    Value coordinate = b.cast(given, b.getI64Type());
+    if (!coordinate.getDefiningOp<nn::IotaOp>())
+      coordinate =
+          b.map(Function::Min, {b.map(Function::Max, {0, coordinate}),
+                                fillWithExtent(b, extent - 1, offsets)});
+    offsets =
+        b.add(b.mul(offsets, fillWithExtent(b, extent, offsets)), coordinate);
+  }
+  ArrayRef<Extent> indexed = ArrayRef(shape).take_front(coordinates.size());
+  ArrayRef<Extent> rest = ArrayRef(shape).drop_front(coordinates.size());
+  return b.gather(b.reshape(input, join({product(indexed), rest})), offsets, 0);
+}
+
+Value mxnet::gatherAlong(Builder &b, Value input, Value positions,
+                         int64_t axis) {
+  SmallVector<Value> coordinates;
+  for (int64_t other : getAxesFrom(0, input))
+    coordinates.push_back(
+        other == axis ? positions
+                      : b.iota(other, b.shape(positions), b.getI64Type()));
+  return gatherElements(b, input, coordinates);
+}
+
+Value mxnet::argsort(Builder &b, Value input, int64_t axis, bool descends) {
+  int64_t last = rankOf(input) - 1;
+  Value order =
+      b.routine("Argsort", b.moveAxis(input, axis, last), {double(descends)});
+  return b.moveAxis(order, last, axis);
+}
+
 Value mxnet::addAlong(Builder &b, Value input, Value vector, int64_t axis) {
   return b.add(input, b.broadcastAlong(vector, axis, b.shape(input)));
 }

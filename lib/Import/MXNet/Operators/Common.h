@@ -52,6 +52,16 @@ Value insertAxis(Builder &b, Value input, int64_t axis);
 Value repeatElements(Builder &b, Value input, int64_t axis,
                      const Extent &times);
 
+/// The elements of `input` at the given coordinates, a tensor for each of its
+/// first axes. They have one shape, and are truncated and clamped. The result
+/// has that shape, and then the input's other axes.
+Value gatherElements(Builder &b, Value input, ValueRange coordinates);
+/// For each element of `positions`, the one of `input` that lies there along
+/// `axis`. The two agree in their other axes.
+Value gatherAlong(Builder &b, Value input, Value positions, int64_t axis);
+/// The positions, in f64, that sort an axis. Equal elements keep their order.
+Value argsort(Builder &b, Value input, int64_t axis, bool descends = false);
+
 /// Adds a vector along one axis, or multiplies by it.
 Value addAlong(Builder &b, Value input, Value vector, int64_t axis);
 Value mulAlong(Builder &b, Value input, Value vector, int64_t axis);

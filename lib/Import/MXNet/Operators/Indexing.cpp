@@ -50,7 +50,7 @@ static Value convertTake(Node &node, Builder &b) {
       axis);
 }
 
-/// One element from each row along an axis: a lookup in the flattened input.
+/// One element from each row along an axis.
 static Value convertPick(Node &node, Builder &b) {
   bool wraps = node.getChoice("mode", {"clip", "wrap"}, "clip") == "wrap";
   Value x = node.getInput(0), positions = node.getInput(1);
@@ -62,20 +62,9 @@ static Value convertPick(Node &node, Builder &b) {
                                                       : dropAxes(shape, {axis}),
                        "the index");
 
-  positions = toWholeNumbers(b, b.reshape(positions, kept));
-  Value last = fillWithExtent(b, shape[axis] - 1, positions);
-  positions = wraps ? wrap(b, positions, shape[axis])
-                    : b.map(Function::Min,
-                            {b.map(Function::Max, {0, positions}), last});
-  Value offsets = b.fillLike(0, positions);
-  Shape strides = getDenseStrides(shape);
-  for (int64_t other : getAxesFrom(0, x)) {
-    Value coordinate =
-        other == axis ? positions : b.iota(other, kept, b.getI64Type());
-    offsets = b.add(
-        offsets, b.mul(coordinate, fillWithExtent(b, strides[other], offsets)));
-  }
-  Value picked = b.gather(b.reshape(x, {product(shape)}), offsets, 0);
+  positions = b.reshape(positions, kept);
+  Value picked = gatherAlong(
+      b, x, wraps ? wrap(b, positions, shape[axis]) : positions, axis);
   return node.get("keepdims", false)
              ? picked
              : b.reshape(picked, dropAxes(shape, {axis}));

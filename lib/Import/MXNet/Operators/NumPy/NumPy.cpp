@@ -1,0 +1,5 @@
+//===- NumPy.cpp - The operators of NumPy mode ----------------------------===//
+
+#include "../Common.h"
+
+void dlc::mxnet::addNumPyOperators(OperatorTable &table) {}

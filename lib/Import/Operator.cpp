@@ -48,11 +48,17 @@ Ports Operator::getPorts(Attributes &attributes) const {
 Operator &OperatorTable::add(ArrayRef<StringRef> names, RankRule rankRule,
                              Operator::Converter convert) {
   Operator &added = operators.emplace_back(names, rankRule, std::move(convert));
+  added.family = family;
   for (StringRef name : names) {
     [[maybe_unused]] bool isNew = byName.try_emplace(name, &added).second;
     assert(isNew && "two operators have one name");
   }
   return added;
+}
+
+void OperatorTable::addMissing(ArrayRef<StringRef> names, StringRef reason) {
+  for (StringRef name : names)
+    missing[name] = reason;
 }
 
 SmallVector<StringRef> OperatorTable::getNames() const {

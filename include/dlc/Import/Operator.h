@@ -93,6 +93,7 @@ public:
   const llvm::SmallVector<llvm::StringRef, 2> names;
   const RankRule rankRule;
   const Converter convert;
+  llvm::StringRef family;
 
 private:
   Operator &addSlots(llvm::ArrayRef<llvm::StringRef> names, Slot::Kind kind);
@@ -106,6 +107,12 @@ public:
   Operator &add(llvm::ArrayRef<llvm::StringRef> names, RankRule rankRule,
                 Operator::Converter convert);
 
+  /// Records why dlc has no converter for these. The reason reads on from "it".
+  void addMissing(llvm::ArrayRef<llvm::StringRef> names,
+                  llvm::StringRef reason);
+  /// The operators that are added from now on belong to this part of the docs.
+  void startFamily(llvm::StringRef title) { family = title; }
+
   /// Null if no operator has that name or alias.
   const Operator *find(llvm::StringRef name) const {
     return byName.lookup(name);
@@ -114,8 +121,14 @@ public:
   /// Every name and alias, sorted.
   llvm::SmallVector<llvm::StringRef> getNames() const;
 
+  const std::deque<Operator> &getOperators() const { return operators; }
+  /// The reasons, by name.
+  const llvm::StringMap<llvm::StringRef> &getMissing() const { return missing; }
+
 private:
   std::deque<Operator> operators;
+  llvm::StringMap<llvm::StringRef> missing;
+  llvm::StringRef family;
   llvm::StringMap<const Operator *> byName;
 };
 

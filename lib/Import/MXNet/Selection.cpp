@@ -158,7 +158,8 @@ void mxnet::checkOperatorsAreKnown(const Symbol &symbol,
     message += llvm::formatv("\n  {0}, in node '{1}'", op, names.front());
     if (names.size() > 1)
       message += llvm::formatv(" and {0} more", names.size() - 1);
-    message += suggest(op, known);
+    StringRef reason = getOperators().getMissing().lookup(op);
+    message += reason.empty() ? suggest(op, known) : ": it " + reason.str();
   }
   message +=
       llvm::any_of(users.keys(), isQuantized)

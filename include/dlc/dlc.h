@@ -27,7 +27,9 @@ typedef enum dlc_status {
   DLC_BAD_SHAPE = 2,
   DLC_OUT_OF_MEMORY = 3,
   DLC_UNSUPPORTED_CPU = 4,
-  DLC_SYSTEM_ERROR = 5
+  DLC_SYSTEM_ERROR = 5,
+  DLC_BAD_WEIGHTS = 6,    /* A damaged file, or another model's. */
+  DLC_OPERATOR_FAILED = 7 /* For a dlc_operator_function to return. */
 } dlc_status;
 
 /* The codes are MXNet's. */
@@ -90,6 +92,32 @@ typedef struct dlc_kernel_profile {
   int64_t nanoseconds; /* Summed over the runs. */
 } dlc_kernel_profile;
 
+typedef struct dlc_attribute {
+  const char *key;
+  const char *value;
+} dlc_attribute;
+
+/* One of the model's Custom nodes, which the application computes. */
+typedef struct dlc_node_info {
+  const char *name;
+  const char *op_type;
+  int32_t num_inputs;
+  int32_t num_outputs;
+  int32_t num_attributes;
+  const dlc_attribute *attributes; /* As the model's file has them. */
+} dlc_node_info;
+
+/* Computes a Custom node: reads `inputs`, and writes every element of
+ * `outputs`. It is called on the thread that called `run`, in that thread's
+ * floating-point mode, and must not use the running context. The tensors are
+ * valid until it returns. Any status but DLC_OK ends the run, with the message
+ * left in `error`, which is never NULL. */
+typedef dlc_status (*dlc_operator_function)(void *user_data,
+                                            const dlc_node_info *node,
+                                            const dlc_tensor *inputs,
+                                            const dlc_tensor *outputs,
+                                            dlc_error *error);
+
 /* A model's weights. Any number of threads may share them. */
 typedef struct dlc_weights dlc_weights;
 
@@ -105,7 +133,8 @@ typedef struct dlc_library {
   const char *precision; /* "highest", "high" or "bf16". */
   const dlc_entry_info *const *entries;
 
-  /* Opens the weights that were compiled into the library. */
+  /* Opens the weights that were compiled into the library. Fails if the
+   * library loads them instead: see `num_weights`. */
   dlc_status (*create_weights)(dlc_weights **weights, dlc_error *error);
   /* Contexts keep their weights alive, so this may come first. */
   void (*destroy_weights)(dlc_weights *weights);
@@ -148,6 +177,32 @@ typedef struct dlc_library {
    * seed and on how many runs the context has made since it was set. A new
    * context has the seed 0. */
   dlc_status (*set_seed)(dlc_context *context, uint64_t seed, dlc_error *error);
+
+  /* The arrays that a weights file must hold. If there are none, the library
+   * has all that it needs, and `create_weights` is the function to call. */
+  int32_t num_weights;
+  const dlc_tensor_info *const *weights;
+
+  /* Reads a .params file, or an uncompressed .npz, and prepares its arrays on
+   * the calling thread. Each call gives weights of their own, which no longer
+   * depend on the file. */
+  dlc_status (*load_weights)(const char *path, dlc_weights **weights,
+                             dlc_error *error);
+  /* The same for the bytes of such a file, at any alignment. */
+  dlc_status (*load_weights_from_memory)(const void *file, size_t bytes,
+                                         dlc_weights **weights,
+                                         dlc_error *error);
+
+  /* The op_types of the model's Custom nodes, each once. */
+  int32_t num_operators;
+  const char *const *operators;
+
+  /* Has `function` compute this context's nodes of an op_type; NULL takes that
+   * back. An op_type that the library does not use is ignored. A run fails
+   * before it starts if one of its nodes has no function. */
+  dlc_status (*register_operator)(dlc_context *context, const char *op_type,
+                                  dlc_operator_function function,
+                                  void *user_data, dlc_error *error);
 } dlc_library;
 
 /* The type of NAME_model and dlc_model. */

@@ -10,6 +10,7 @@
 
 #include "dlc/Runtime/Program.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,13 +32,26 @@ struct ProgramCheck {
   std::string subject;
 };
 
+struct ProgramForm {
+  dlc_dtype dtype = DLC_FLOAT32;
+  std::vector<DlcSlot> shape;
+};
+
+struct ProgramCall {
+  std::string node, opType;
+  std::vector<std::pair<std::string, std::string>> attributes;
+  std::vector<ProgramForm> inputs, outputs;
+};
+
 struct ProgramLaunch {
-  /// The symbol of a hidden function in the kernels' object files.
+  /// The symbol of a hidden function in the kernels' object files. Empty if
+  /// there is a `call`.
   std::string kernel;
   std::string nodes;
   std::string algorithm;
   std::vector<DlcOperand> operands;
   DlcSlot items = 0, flops = 0, bytes = 0;
+  std::optional<ProgramCall> call = std::nullopt;
 };
 
 struct ProgramEntry {
@@ -51,6 +65,14 @@ struct ProgramEntry {
   DlcSlot arenaBytes = 0, scratchBytes = 0;
 };
 
+/// What a library that loads its weights does with them.
+struct ProgramPreparation {
+  ProgramEntry entry;
+  /// Of each of the entry's outputs.
+  std::vector<uint64_t> offsets;
+  uint64_t bytes = 0;
+};
+
 struct Program {
   /// A C identifier: the library exports `<name>_model`.
   std::string name;
@@ -58,6 +80,10 @@ struct Program {
   std::string precision;
   DlcInstructionSet instructionSet = DlcX86V2;
   std::vector<ProgramEntry> entries;
+  std::optional<ProgramPreparation> prepare = std::nullopt;
+
+  /// The op_types of all calls, sorted, each once.
+  std::vector<std::string> getOperators() const;
 };
 
 } // namespace dlc

@@ -65,8 +65,25 @@ typedef struct DlcOperand {
   DlcSlot offset; ///< In bytes.
 } DlcOperand;
 
+/// The type and shape of an operand, which kernels have compiled in.
+typedef struct DlcForm {
+  int32_t dtype, rank;
+  const DlcSlot *shape;
+} DlcForm;
+
+/// A node that a function of the application computes.
+typedef struct DlcCall {
+  dlc_node_info node;
+  /// One for each operand of the launch: the inputs, then the outputs.
+  const DlcForm *forms;
+  /// The position of the node's op_type in the program's `operators`.
+  uint32_t operatorIndex;
+} DlcCall;
+
 typedef struct DlcLaunch {
+  /// A launch has one of these two.
   DlcKernel kernel;
+  const DlcCall *call;
   const char *nodes;
   const char *algorithm;
   uint32_t firstOperand, numOperands;
@@ -99,6 +116,17 @@ typedef struct DlcProgram {
   /// The last section of the library, which may lie beyond 2 GB.
   const char *weights;
   uint64_t weightBytes;
+
+  /// The next three are null unless the library loads its weights. This one
+  /// has the one entry @prepare, from a file's arrays to `weightBytes` bytes.
+  const struct DlcProgram *prepare;
+  /// Where in those bytes each output of @prepare goes.
+  const uint64_t *weightOffsets;
+  /// Nothing else refers to the loader, so other libraries are linked without.
+  const struct DlcLoader *loader;
+
+  const char *const *operators;
+  uint32_t numOperators;
   uint32_t numEntries;
   uint32_t instructionSet;
 } DlcProgram;

@@ -5,7 +5,14 @@
 using namespace dlc;
 using namespace dlc::mxnet;
 
+/// Upgrade.cpp marks the nodes that round their size up as MXNet 0.7 did.
+static StringRef getConvention(Node &node, ArrayRef<StringRef> choices) {
+  StringRef convention = node.getChoice("pooling_convention", choices, "valid");
+  return node.get("rounds_up", false) ? "0.7" : convention;
+}
+
 /// Lets windows hang over the end of the padding, as "full" and "same" do.
+/// Under "0.7" the last one must also start before that end.
 static nn::Window addOverhang(Builder &b, nn::Window window,
                               ArrayRef<Extent> input, StringRef convention) {
   for (auto [index, axis] : llvm::enumerate(window)) {
@@ -14,7 +21,9 @@ static nn::Window addOverhang(Builder &b, nn::Window window,
     b.getSolver().requireAtLeast(size, axis.size - 2 * pad,
                                  "spatial axis " + Twine(index) +
                                      " of the input");
-    if (convention != "valid")
+    if (convention == "0.7")
+      axis.high += std::min(axis.stride, axis.size) - 1;
+    else if (convention != "valid")
       axis.high += (convention == "full" ? axis.stride : axis.size) - 1;
     // Kernels and averages are simpler without an overhang that nothing
     // reaches.
@@ -89,8 +98,7 @@ static Value convertPooling(Node &node, Builder &b) {
   node.ignore({"cudnn_off", "p_value"});
   StringRef type =
       node.getChoice("pool_type", {"max", "avg", "sum", "lp"}, "max");
-  StringRef convention =
-      node.getChoice("pooling_convention", {"valid", "full", "same"}, "valid");
+  StringRef convention = getConvention(node, {"valid", "full", "same"});
   bool countsPadding = node.get("count_include_pad", true);
   if (node.get("global_pool", false))
     return poolGlobally(node, b, type);
@@ -120,8 +128,7 @@ static Value convertPooling(Node &node, Builder &b) {
 /// maximum, and an average always divides by the whole kernel.
 static Value convertPoolingV1(Node &node, Builder &b) {
   StringRef type = node.getChoice("pool_type", {"max", "avg", "sum"}, "max");
-  StringRef convention =
-      node.getChoice("pooling_convention", {"valid", "full"}, "valid");
+  StringRef convention = getConvention(node, {"valid", "full"});
   if (node.get("global_pool", false))
     return poolGlobally(node, b, type);
 

@@ -3,6 +3,7 @@
 #include "dlc/Driver/Session.h"
 
 #include "dlc/NN/Signature.h"
+#include "dlc/Sym/SymDialect.h"
 
 #include "mlir/Parser/Parser.h"
 
@@ -26,12 +27,44 @@ static void print(StringRef modelPath, const mlir::Diagnostic &diagnostic) {
     stream << "  " << note << '\n';
 }
 
-Session::Session(std::string path)
-    : modelPath(std::move(path)), context(MLIRContext::Threading::DISABLED) {
+static void loadDialects(MLIRContext &context) {
   mlir::DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
   context.loadAllAvailableDialects();
+}
+
+/// Whether shape inference gets past `node` if pooling rounds up.
+static bool isCuredByOldPooling(ImportOptions options, StringRef node) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  loadDialects(context);
+  bool failsAgain = false;
+  context.getDiagEngine().registerHandler([&](mlir::Diagnostic &diagnostic) {
+    failsAgain |= nn::getNodeName(diagnostic.getLocation()) == node;
+  });
+  options.poolingRoundsUp = true;
+  FailureOr<ImportedModel> model = importModel(context, options);
+  return succeeded(model) &&
+         (succeeded(runStages(*model->module, Stage::NN)) || !failsAgain);
+}
+
+/// Adds a hint to the errors of shape inference that the flag would cure.
+static void hintAtOldPooling(ModuleOp module, const ImportOptions &options) {
+  module.getContext()->getDiagEngine().registerHandler(
+      [=](mlir::Diagnostic &diagnostic) mutable {
+        StringRef node = nn::getNodeName(diagnostic.getLocation());
+        if (!module.getOps<sym::GraphOp>().empty() && !node.empty() &&
+            isCuredByOldPooling(options, node))
+          diagnostic.attachNote()
+              << "The file names no version of MXNet. In 0.7 pooling rounded "
+                 "sizes up, and then this node fits: add --pooling-rounds-up.";
+        return failure(); // Leaves the printing to the older handler.
+      });
+}
+
+Session::Session(std::string path)
+    : modelPath(std::move(path)), context(MLIRContext::Threading::DISABLED) {
+  loadDialects(context);
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(
       [this](mlir::Diagnostic &diagnostic) { print(modelPath, diagnostic); });
@@ -62,6 +95,8 @@ LogicalResult Session::load(const ImportOptions &options) {
       return failure();
     module = std::move(imported->module);
     weightsPath = imported->paramsPath;
+    if (imported->mayPredatePoolingChange)
+      hintAtOldPooling(*module, options);
   }
   if (!weightsPath.empty())
     getModule()->setAttr(paramsAttr,

@@ -5,6 +5,7 @@
 #include "MXNet/BuildGraph.h"
 #include "MXNet/Checkpoint.h"
 #include "MXNet/Selection.h"
+#include "MXNet/Upgrade.h"
 
 using namespace mlir;
 using namespace dlc;
@@ -29,6 +30,8 @@ static ImportedModel importMXNet(MLIRContext &context,
   using namespace mxnet;
   Symbol symbol = readSymbolFile(context, options.modelPath);
   upgrade(context, symbol);
+  if (options.poolingRoundsUp)
+    restoreOldPooling(context, symbol);
 
   dropLabels(symbol);
   std::vector<Edge> outputs = selectOutputs(symbol, options.outputs);
@@ -36,6 +39,8 @@ static ImportedModel importMXNet(MLIRContext &context,
   checkOperatorsAreKnown(symbol, nodes);
 
   ImportedModel model;
+  model.mayPredatePoolingChange =
+      !options.poolingRoundsUp && mayPredatePoolingChange(symbol);
   model.paramsPath = options.paramsPath.empty()
                          ? findWeightsFile(options.modelPath)
                          : options.paramsPath;

@@ -36,6 +36,9 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
       texts("weight", "NAME", "Take a variable for a weight, not an input");
   static auto outputs =
       texts("output", "NODE", "An output, in place of the file's own");
+  static cl::opt<bool> poolingRoundsUp(
+      "pooling-rounds-up", cl::cat(ours),
+      cl::desc("Pool as MXNet 0.7 did, which rounded sizes up"));
   static auto name =
       text("name", "NAME",
            "The prefix of the library's symbols (default: from OUT)");
@@ -61,7 +64,7 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
     return std::nullopt;
 
   dlc::DriverOptions options = {
-      .model = {model, params, inputs, weights, outputs},
+      .model = {model, params, inputs, weights, outputs, poolingRoundsUp},
       .outputPath = output,
       .name = name,
       .cpu = cpu,

@@ -19,6 +19,7 @@ struct ImportOptions {
   std::vector<std::string> inputs;  ///< NAME=SHAPE[:DTYPE]
   std::vector<std::string> weights; ///< NAME
   std::vector<std::string> outputs; ///< NODE, NODE_output or NODE:INDEX
+  bool poolingRoundsUp = false;     ///< As in MXNet 0.7.
 };
 
 struct ImportedModel {
@@ -27,6 +28,8 @@ struct ImportedModel {
   /// The file that holds every weight of the graph. Empty if none was named
   /// and none lies beside the model: the weights' shapes are then inferred.
   std::string paramsPath;
+  /// Whether the file is so old that it may need `poolingRoundsUp`.
+  bool mayPredatePoolingChange = false;
 };
 
 /// Refuses options that are wrong whatever the model.

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Symbol.h"
+#include "Upgrade.h"
 
 using namespace mlir;
 using namespace dlc;
@@ -70,5 +70,27 @@ void mxnet::upgrade(MLIRContext &context, Symbol &symbol) {
     upgradeAttributes(context, symbol.nodes[index], symbol);
     if (symbol.version < 900)
       addStatistics(context, symbol, index);
+  }
+}
+
+static bool isPoolingWithoutConvention(const SymbolNode &node) {
+  return (node.op == "Pooling" || node.op == "Pooling_v1") &&
+         !node.attributes.contains("pooling_convention");
+}
+
+bool mxnet::mayPredatePoolingChange(const Symbol &symbol) {
+  return symbol.version < 900 &&
+         llvm::any_of(symbol.nodes, isPoolingWithoutConvention);
+}
+
+void mxnet::restoreOldPooling(MLIRContext &context, Symbol &symbol) {
+  for (SymbolNode &node : symbol.nodes) {
+    if (!isPoolingWithoutConvention(node))
+      continue;
+    // 0.7 padded with zeros, and its last window may hold nothing else.
+    node.op = "Pooling_v1";
+    NamedAttrList attributes(node.attributes);
+    attributes.set("rounds_up", StringAttr::get(&context, "True"));
+    node.attributes = attributes.getDictionary(&context);
   }
 }

@@ -5,24 +5,34 @@
 const dlc::OperatorTable &dlc::mxnet::getOperators() {
   static const OperatorTable operators = [] {
     OperatorTable table;
-    addActivations(table);
-    addArithmetic(table);
+    // In the order of docs/operators.md.
     addConvolutions(table);
-    addCreation(table);
-    addImageOperators(table);
-    addIndexing(table);
-    addLossHeads(table);
     addMatrixProducts(table);
-    addNormalizations(table);
-    addPooling(table);
+    addAttention(table);
     addRecurrentLayers(table);
+    addPooling(table);
+    addNormalizations(table);
+    addActivations(table);
+    addLossHeads(table);
+    addUnaryFunctions(table);
+    addArithmetic(table);
+    addCasts(table);
     addReductions(table);
-    addRepetition(table);
+    addSorting(table);
     addReshaping(table);
     addSlicing(table);
+    addSplitting(table);
+    addRepetition(table);
+    addIndexing(table);
+    addScattering(table);
+    addDiagonals(table);
+    addSequenceOperators(table);
+    addCreation(table);
+    addImageOperators(table);
     addMathOperators(table);
     addNumPyOperators(table);
     addVisionOperators(table);
+    addMissingOperators(table);
 
     return table;
   }();

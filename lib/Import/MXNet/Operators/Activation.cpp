@@ -1,6 +1,6 @@
 //===- Activation.cpp - Activations and softmax ---------------------------===//
 
-#include "Common.h"
+#include "Positions.h"
 
 #include <numbers>
 
@@ -40,11 +40,17 @@ static Value activate(Builder &b, StringRef kind, Value x) {
   return b.map(Function::Neg, {softplus(b, b.map(Function::Neg, {x}))});
 }
 
+/// Integers go through floating point, and an f16 is rounded only once.
+static Value activateAnyType(Builder &b, StringRef kind, Value x) {
+  Value wide = kind == "relu" ? x : widenToFloat(b, x);
+  return b.cast(activate(b, kind, wide), elementTypeOf(x));
+}
+
 static Value convertActivation(Node &node, Builder &b) {
   StringRef kind =
       node.getChoice("act_type", {"relu", "sigmoid", "tanh", "softrelu",
                                   "softsign", "mish", "log_sigmoid"});
-  return activate(b, kind, node.getInput());
+  return activateAnyType(b, kind, node.getInput());
 }
 
 /// One slope for each channel, or one for all.
@@ -96,13 +102,23 @@ static Value convertHardSigmoid(Node &node, Builder &b) {
   return b.map(Function::Min, {b.map(Function::Max, {0, line}), 1});
 }
 
-static Value convertDropout(Node &node, Builder &) {
+/// At inference it drops nothing, unless its mode is "always".
+static Value convertDropout(Node &node, Builder &b) {
   node.ignore({"axes", "cudnn_off"});
   double rate = node.get("p", 0.5);
-  if (node.getChoice("mode", {"training", "always"}, "training") == "always" &&
-      rate != 0)
-    node.reject("mode", "dlc does not support random dropping at inference");
-  return node.getInput();
+  if (!(rate >= 0 && rate <= 1))
+    node.reject("p", "it must be from 0 to 1");
+  Value x = node.getInput();
+  if (node.getChoice("mode", {"training", "always"}, "training") ==
+          "training" ||
+      rate == 0)
+    return x;
+  Shape shape = b.shape(x), maskShape = shape;
+  for (int64_t axis : node.getAxes("axes", rankOf(x)))
+    maskShape[axis] = 1;
+  Value isKept = b.map(Function::Less, {rate, b.random(maskShape)});
+  Value mask = b.cast(b.div(isKept, 1 - rate), elementTypeOf(x));
+  return b.mul(x, b.broadcast(mask, shape));
 }
 
 //===----------------------------------------------------------------------===//
@@ -116,11 +132,9 @@ static Value softmaxWithin(Builder &b, Value x, Value lengths, int64_t axis,
   rows[axis] = 1;
   b.getSolver().equate(b.shape(lengths), dropAxes(shape, {axis}),
                        "the lengths");
-  Type type = elementTypeOf(x);
-  Value limits =
-      b.map(Function::Trunc, {b.cast(b.reshape(lengths, rows), type)});
-  Value isInside = b.map(
-      Function::Less, {b.iota(axis, shape, type), b.broadcast(limits, shape)});
+  Value isInside =
+      compareCoordinate(b, Function::Less, axis, shape,
+                        b.reshape(lengths, rows), elementTypeOf(x));
   Value masked = b.map(Function::Select,
                        {isInside, x, -std::numeric_limits<double>::infinity()});
   return b.map(Function::Select, {isInside, b.softmax(masked, {axis}, log), 0});
@@ -132,11 +146,13 @@ static Operator::Converter makeSoftmax(double sign, bool log) {
     if (node.get("use_length", false))
       lengths = node.getInput(1, {.rank = std::max<int64_t>(rankOf(x) - 1, 1)});
     int64_t axis = node.getAxis("axis", rankOf(x), -1);
-    x = b.cast(x, getDtype(node, b, "dtype", elementTypeOf(x)));
+    Type type = getDtype(node, b, "dtype", elementTypeOf(x));
+    x = type.isF64() ? b.cast(x, type) : widenToFloat(b, x);
     if (double divisor = sign * node.get("temperature", 1.0); divisor != 1)
       x = b.div(x, divisor);
-    return lengths ? softmaxWithin(b, x, lengths, axis, log)
-                   : b.softmax(x, {axis}, log);
+    return b.cast(lengths ? softmaxWithin(b, x, lengths, axis, log)
+                          : b.softmax(x, {axis}, log),
+                  type);
   };
 }
 
@@ -149,19 +165,31 @@ static Value convertSoftmaxActivation(Node &node, Builder &b) {
 
 void mxnet::addActivations(OperatorTable &table) {
   using enum RankRule;
-  table.add({"Activation"}, SameShape, convertActivation);
-  for (StringRef kind :
-       {"relu", "sigmoid", "tanh", "softsign", "mish", "log_sigmoid"})
-    table.add({kind}, SameShape, [kind](Node &node, Builder &b) {
-      return activate(b, kind, node.getInput());
+  table.startFamily("Activations");
+  table.add({"Activation", "_npx_activation"}, SameShape, convertActivation);
+  auto addFunction = [&](ArrayRef<StringRef> names) {
+    table.add(names, SameShape, [kind = names.front()](Node &node, Builder &b) {
+      return activateAnyType(b, kind, node.getInput());
     });
-  table.add({"LeakyReLU"}, SameShape, convertLeakyReLU).parameters({"gamma"});
+  };
+  addFunction({"relu", "_sparse_relu"});
+  addFunction({"sigmoid", "_sparse_sigmoid"});
+  addFunction({"tanh", "_sparse_tanh"});
+  addFunction({"softsign"});
+  addFunction({"mish"});
+  addFunction({"log_sigmoid"});
+  table.add({"LeakyReLU", "_npx_leaky_relu"}, SameShape, convertLeakyReLU)
+      .parameters({"gamma"});
   table.add({"hard_sigmoid"}, SameShape, convertHardSigmoid);
-  table.add({"Dropout"}, SameShape, convertDropout);
+  table.add({"Dropout", "_npx_dropout"}, SameShape, convertDropout);
 
-  table.add({"softmax"}, LikeResult, makeSoftmax(1, /*log=*/false))
+  table
+      .add({"softmax", "_npx_softmax"}, LikeResult,
+           makeSoftmax(1, /*log=*/false))
       .inputs({"data", "length"});
-  table.add({"log_softmax"}, LikeResult, makeSoftmax(1, /*log=*/true))
+  table
+      .add({"log_softmax", "_npx_log_softmax"}, LikeResult,
+           makeSoftmax(1, /*log=*/true))
       .inputs({"data", "length"});
   table.add({"softmin"}, LikeResult, makeSoftmax(-1, /*log=*/false))
       .inputs({"data", "length"});

@@ -2,66 +2,10 @@
 
 #include "Common.h"
 
-#include <numbers>
-
 using namespace dlc;
 using namespace dlc::mxnet;
 using enum RankRule;
 using Names = ArrayRef<StringRef>;
-
-//===----------------------------------------------------------------------===//
-// One operand
-//===----------------------------------------------------------------------===//
-
-/// Halves go down, whatever the name suggests.
-static Value roundHalfDown(Builder &b, Value x) {
-  Value below = b.map(Function::Floor, {x});
-  return b.add(below, b.map(Function::Less, {0.5, b.sub(x, below)}));
-}
-
-static void addUnary(OperatorTable &table) {
-  auto add = [&](Names names, auto formula) {
-    table.add(names, SameShape, [=](Node &node, Builder &b) {
-      return formula(b, node.getInput());
-    });
-  };
-  auto addFunction = [&](Names names, Function function) {
-    add(names, [=](Builder &b, Value x) { return b.map(function, {x}); });
-  };
-  auto addLogarithm = [&](Names names, double perNat) {
-    add(names, [=](Builder &b, Value x) {
-      return b.mul(b.map(Function::Log, {x}), perNat);
-    });
-  };
-  addFunction({"negative"}, Function::Neg);
-  addFunction({"abs"}, Function::Abs);
-  addFunction({"sign"}, Function::Sign);
-  addFunction({"floor"}, Function::Floor);
-  addFunction({"ceil"}, Function::Ceil);
-  addFunction({"trunc", "fix"}, Function::Trunc);
-  addFunction({"round"}, Function::Round);
-  addFunction({"sqrt"}, Function::Sqrt);
-  addFunction({"exp"}, Function::Exp);
-  addFunction({"expm1"}, Function::Expm1);
-  addFunction({"log"}, Function::Log);
-  addFunction({"log1p"}, Function::Log1p);
-  addFunction({"erf"}, Function::Erf);
-  addLogarithm({"log2"}, std::numbers::log2e);
-  addLogarithm({"log10"}, std::numbers::log10e);
-  add({"rint"}, roundHalfDown);
-  add({"cbrt"}, cubeRoot);
-  add({"rcbrt"}, [](Builder &b, Value x) { return b.div(1, cubeRoot(b, x)); });
-  add({"square"}, [](Builder &b, Value x) { return b.mul(x, x); });
-  add({"reciprocal"}, [](Builder &b, Value x) { return b.div(1, x); });
-  add({"rsqrt"},
-      [](Builder &b, Value x) { return b.div(1, b.map(Function::Sqrt, {x})); });
-  add({"degrees"},
-      [](Builder &b, Value x) { return b.mul(x, 180 / std::numbers::pi); });
-  add({"radians"},
-      [](Builder &b, Value x) { return b.mul(x, std::numbers::pi / 180); });
-  add({"logical_not"},
-      [](Builder &b, Value x) { return b.map(Function::Equal, {x, 0}); });
-}
 
 //===----------------------------------------------------------------------===//
 // Two operands
@@ -84,19 +28,26 @@ static Formula applyToTruths(Function function) {
   };
 }
 
-static Value hypotenuse(Builder &b, Value x, Value y) {
-  Value first = b.mul(x, x);
-  return b.map(Function::Sqrt, {b.add(first, b.mul(y, y))});
+/// MXNet computes these in floating point, whatever the operands' type.
+static Formula applyToReals(Function function) {
+  return [=](Builder &b, Value x, Value y) {
+    if (elementTypeOf(x) != elementTypeOf(y))
+      return b.map(function, {x, y}); // Which refuses them.
+    Value first = widenToFloat(b, x);
+    return b.cast(b.map(function, {first, widenToFloat(b, y)}),
+                  elementTypeOf(x));
+  };
 }
 
 /// A tensor and a scalar, which is the second operand unless `isReversed`.
 static Operator::Converter withScalar(const Formula &formula, bool isReversed) {
   return [=](Node &node, Builder &b) {
     Value x = node.getInput();
-    if (!node.get("is_int", true) && elementTypeOf(x).isInteger())
-      node.reject(
-          "is_int",
-          "dlc does not mix an integer tensor with a fraction; add a Cast");
+    Type type = elementTypeOf(x);
+    if (!node.get("is_int", true) && type.isInteger())
+      x = b.cast(x, b.getF64Type());
+    else if (type.isInteger(1))
+      x = b.cast(x, b.getI64Type());
     Value scalar = b.fillLike(node.get("scalar", 1.0), x);
     return isReversed ? formula(b, scalar, x) : formula(b, x, scalar);
   };
@@ -126,31 +77,45 @@ static void addBinary(OperatorTable &table, const Formula &formula,
               withScalar(formula, /*isReversed=*/true));
 }
 
+// The "_scatter" forms skip what a sparse tensor leaves out, and so are the
+// same on dense ones.
 static void addBinaryArithmetic(OperatorTable &table) {
   addBinary(table, apply(Function::Add),
-            {"elemwise_add", "_add", "_plus", "_Plus", "_grad_add"},
-            {"broadcast_add", "broadcast_plus"},
-            {"_plus_scalar", "_PlusScalar"});
+            {"elemwise_add", "_add", "_plus", "_Plus", "_grad_add",
+             "_sparse_elemwise_add"},
+            {"broadcast_add", "broadcast_plus", "_sparse_broadcast_add",
+             "_sparse_broadcast_plus"},
+            {"_plus_scalar", "_PlusScalar", "_scatter_plus_scalar"});
   addBinary(
-      table, apply(Function::Sub), {"elemwise_sub", "_sub", "_minus", "_Minus"},
-      {"broadcast_sub", "broadcast_minus"}, {"_minus_scalar", "_MinusScalar"},
+      table, apply(Function::Sub),
+      {"elemwise_sub", "_sub", "_minus", "_Minus", "_sparse_elemwise_sub"},
+      {"broadcast_sub", "broadcast_minus", "_sparse_broadcast_minus",
+       "_sparse_broadcast_sub"},
+      {"_minus_scalar", "_MinusScalar", "_scatter_minus_scalar"},
       {"_rminus_scalar", "_RMinusScalar"});
-  addBinary(table, apply(Function::Mul), {"elemwise_mul", "_mul", "_Mul"},
-            {"broadcast_mul"}, {"_mul_scalar", "_MulScalar"});
-  addBinary(table, apply(Function::Div), {"elemwise_div", "_div", "_Div"},
-            {"broadcast_div"}, {"_div_scalar", "_DivScalar"},
-            {"_rdiv_scalar", "_RDivScalar"});
+  addBinary(table, apply(Function::Mul),
+            {"elemwise_mul", "_mul", "_Mul", "_sparse_elemwise_mul"},
+            {"broadcast_mul", "_sparse_broadcast_mul"},
+            {"_mul_scalar", "_MulScalar"});
+  addBinary(table, apply(Function::Div),
+            {"elemwise_div", "_div", "_Div", "_scatter_elemwise_div",
+             "_sparse_elemwise_div"},
+            {"broadcast_div", "_sparse_broadcast_div"},
+            {"_div_scalar", "_DivScalar"}, {"_rdiv_scalar", "_RDivScalar"});
   addBinary(table, apply(Function::Mod), {"_mod", "_Mod"}, {"broadcast_mod"},
             {"_mod_scalar", "_ModScalar"}, {"_rmod_scalar", "_RModScalar"});
-  addBinary(table, apply(Function::Pow), {"_power", "_Power"},
+  addBinary(table, applyToReals(Function::Pow), {"_power", "_Power"},
             {"broadcast_power"}, {"_power_scalar", "_PowerScalar"},
             {"_rpower_scalar", "_RPowerScalar"});
   addBinary(table, apply(Function::Max), {"_maximum", "_Maximum"},
-            {"broadcast_maximum"}, {"_maximum_scalar", "_MaximumScalar"});
+            {"broadcast_maximum", "_npi_maximum"},
+            {"_maximum_scalar", "_MaximumScalar", "_npi_maximum_scalar"});
   addBinary(table, apply(Function::Min), {"_minimum", "_Minimum"},
-            {"broadcast_minimum"}, {"_minimum_scalar", "_MinimumScalar"});
-  addBinary(table, hypotenuse, {"_hypot", "_Hypot"}, {"broadcast_hypot"},
-            {"_hypot_scalar", "_HypotScalar"});
+            {"broadcast_minimum", "_npi_minimum"},
+            {"_minimum_scalar", "_MinimumScalar", "_npi_minimum_scalar"});
+  addBinary(table, applyToReals(Function::Hypot), {"_hypot", "_Hypot"},
+            {"broadcast_hypot"},
+            {"_hypot_scalar", "_HypotScalar", "_npi_hypot_scalar"});
 }
 
 static void addComparisons(OperatorTable &table) {
@@ -192,21 +157,6 @@ static Value convertAddN(Node &node, Builder &b) {
   return sum;
 }
 
-static Value convertClip(Node &node, Builder &b) {
-  Value raised =
-      b.map(Function::Max, {node.get<double>("a_min"), node.getInput()});
-  return b.map(Function::Min, {raised, node.get<double>("a_max")});
-}
-
-static Value convertSmoothL1(Node &node, Builder &b) {
-  Value x = node.getInput();
-  double curvature = std::pow(node.get("scalar", 1.0), 2);
-  Value size = b.map(Function::Abs, {x});
-  return b.map(Function::Select, {b.map(Function::Less, {1 / curvature, size}),
-                                  b.sub(size, 0.5 / curvature),
-                                  b.mul(b.mul(x, x), 0.5 * curvature)});
-}
-
 static Value convertWhere(Node &node, Builder &b) {
   Value x = node.getInput(1), y = node.getInput(2, {.rank = rankOf(x)});
   Value condition = node.getInput(0);
@@ -222,35 +172,37 @@ static Value convertWhere(Node &node, Builder &b) {
   return b.map(Function::Select, {condition, x, y});
 }
 
-static Value convertCast(Node &node, Builder &b) {
-  return b.cast(node.getInput(), getDtype(node, b, "dtype"));
-}
-
-/// Mixed precision casts only what is floating-point already.
-static Value convertAmpCast(Node &node, Builder &b) {
-  Value x = node.getInput();
-  Type type = getDtype(node, b, "dtype");
-  return elementTypeOf(x).isFloat() ? b.cast(x, type) : x;
-}
-
-static Value convertDivSqrtDim(Node &node, Builder &b) {
-  Value x = node.getInput();
-  Extent width = product(ArrayRef<Extent>(b.shape(x)).take_back());
-  return b.div(x, b.map(Function::Sqrt, {fillWithExtent(b, width, x)}));
+/// 1 if all elements are close to those of the second operand, and else 0.
+static Value convertAllClose(Node &node, Builder &b) {
+  Value x = widenToFloat(b, node.getInput(0)),
+        y = widenToFloat(b, node.getInput(1));
+  b.getSolver().equate(b.shape(y), b.shape(x), "the second operand");
+  Value allowed =
+      b.add(b.mul(b.map(Function::Abs, {y}), node.get("rtol", 1e-5)),
+            node.get("atol", 1e-8));
+  Value distance = b.map(Function::Abs, {b.sub(x, y)});
+  Value isClose = b.map(Function::LessEqual, {distance, allowed});
+  isClose = b.map(Function::Max, {isClose, b.map(Function::Equal, {x, y})});
+  if (node.get("equal_nan", true)) {
+    Value isFirstNaN = b.map(Function::Unequal, {x, x});
+    isClose = b.map(Function::Select,
+                    {isFirstNaN, b.map(Function::Unequal, {y, y}), isClose});
+  }
+  Value all = b.reduce(Combiner::Product, isClose, getAxesFrom(0, x));
+  return b.cast(b.reshape(all, node.hasNumPyShapes() ? Shape() : Shape{1}),
+                b.getI32Type());
 }
 
 void mxnet::addArithmetic(OperatorTable &table) {
-  addUnary(table);
+  table.startFamily("Arithmetic");
   addBinaryArithmetic(table);
+  table.add(
+      {"add_n", "ElementWiseSum", "_sparse_ElementWiseSum", "_sparse_add_n"},
+      SameShape, convertAddN);
+  table.startFamily("Comparisons and logic");
   addComparisons(table);
-  table.add({"_copy", "identity", "_CrossDeviceCopy"}, SameShape,
-            convertIdentity);
-  table.add({"add_n", "ElementWiseSum"}, SameShape, convertAddN);
-  table.add({"clip"}, SameShape, convertClip);
-  table.add({"smooth_l1"}, SameShape, convertSmoothL1);
-  table.add({"where"}, LikeResult, convertWhere)
+  table.add({"where", "_sparse_where"}, LikeResult, convertWhere)
       .inputs({"condition", "x", "y"});
-  table.add({"Cast", "cast"}, SameShape, convertCast);
-  table.add({"amp_cast"}, SameShape, convertAmpCast);
-  table.add({"_contrib_div_sqrt_dim"}, SameRank, convertDivSqrtDim);
+  table.add({"_contrib_allclose"}, Unrelated, convertAllClose)
+      .inputs({"a", "b"});
 }

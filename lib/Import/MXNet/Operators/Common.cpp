@@ -26,6 +26,17 @@ void mxnet::checkNumArgs(Node &node) {
     node.reject("num_args", "the node has " + Twine(count) + " inputs");
 }
 
+void mxnet::numberOutputs(Attributes &attributes, StringRef name, int64_t count,
+                          Ports &ports) {
+  if (count < 1 || count > sym::maxNodeOutputs)
+    attributes.reject(name, "a node needs an output, and the limit is " +
+                                Twine(sym::maxNodeOutputs));
+  ports.outputs.clear();
+  for (int64_t index = 0; index < count; ++index)
+    ports.outputs.push_back("output" +
+                            (count > 1 ? std::to_string(index) : ""));
+}
+
 void mxnet::requireAxes(Value tensor, int64_t leastRank) {
   if (rankOf(tensor) < leastRank)
     refuse("its input must have at least {0} {1}", leastRank,
@@ -74,8 +85,17 @@ Value mxnet::mean(Builder &b, Value input, ArrayRef<int64_t> axes) {
   Extent count = 1;
   for (int64_t axis : axes)
     count *= shape[axis];
-  Value sum = b.reduce(Combiner::Sum, input, axes);
-  return b.div(sum, fillWithExtent(b, count, sum));
+  // Neither the sum nor the count need fit an f16.
+  Type type = elementTypeOf(input);
+  Value sum = b.reduce(Combiner::Sum,
+                       type.isFloat() ? widenToFloat(b, input) : input, axes);
+  return b.cast(b.div(sum, fillWithExtent(b, count, sum)), type);
+}
+
+Value mxnet::widenToFloat(Builder &b, Value x) {
+  Type type = elementTypeOf(x);
+  bool fitsSingle = type.isF32() || type.getIntOrFloatBitWidth() < 32;
+  return b.cast(x, fitsSingle ? b.getF32Type() : b.getF64Type());
 }
 
 Value mxnet::cubeRoot(Builder &b, Value x) {

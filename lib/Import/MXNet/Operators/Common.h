@@ -25,6 +25,11 @@ Type getDtype(Node &node, Builder &b, StringRef name, Type fallback = {});
 /// Checks the attribute that repeats how many inputs a node has.
 void checkNumArgs(Node &node);
 
+/// Gives a node `count` outputs, as attribute `name` asks: "output0" and so on,
+/// or just "output".
+void numberOutputs(Attributes &attributes, StringRef name, int64_t count,
+                   Ports &ports);
+
 void requireAxes(Value tensor, int64_t leastRank);
 
 /// The axes from `first` to the last.
@@ -42,6 +47,9 @@ Value fillWithExtent(Builder &b, const Extent &value, Value like);
 
 /// Like Builder::reduce, it keeps the axes with extent 1.
 Value mean(Builder &b, Value input, ArrayRef<int64_t> axes);
+
+/// Converts to f32 or f64, whichever is the first to hold the tensor's values.
+Value widenToFloat(Builder &b, Value x);
 
 Value cubeRoot(Builder &b, Value x);
 

@@ -81,42 +81,50 @@ static Value toTransposedFilter(Builder &b, Value weight,
   return b.reshape(filter, join({sizes, depth, groups * shape.back()}));
 }
 
-/// Applies "adj", or "target_shape", which overrides it and "pad".
-static void adjustOutputSize(Node &node, nn::Window &window,
+/// Applies "adj", or "target_shape", which overrides it and "pad". A window's
+/// padding must be fixed, so where the input's size is not, the result is cut
+/// to the target afterwards. Returns the target, or nothing.
+static Ints adjustOutputSize(Node &node, Builder &b, nn::Window &window,
                              ArrayRef<Extent> input) {
   Ints extra = getPerAxis(node, "adj", window.size(), 0);
   // Old files write (0,0) for no target, whatever the rank.
-  bool hasTarget = llvm::any_of(node.get<Ints>("target_shape", {}),
-                                [](int64_t size) { return size != 0; });
-  for (auto [index, axis] : llvm::enumerate(window)) {
-    if (!hasTarget) {
-      axis.high -= extra[index];
-      continue;
-    }
-    int64_t size =
-        node.getFixed(input[index], "with target_shape, the input's size");
-    Extent excess = Extent(size - 1) * axis.stride + axis.getSpan() -
-                    getPerAxis(node, "target_shape", window.size(), 1)[index];
-    if (!excess.isAtLeast(0))
-      node.reject("target_shape", "that is more than the input can give");
-    axis.high = excess.getConstant() / 2;
-    axis.low = excess.getConstant() - axis.high;
+  if (llvm::all_of(node.get<Ints>("target_shape", {}),
+                   [](int64_t size) { return size == 0; })) {
+    for (auto [axis, added] : llvm::zip_equal(window, extra))
+      axis.high -= added;
+    return {};
   }
+  Ints target = getPerAxis(node, "target_shape", window.size(), 1);
+  for (auto [index, axis] : llvm::enumerate(window)) {
+    Extent whole = (input[index] - 1) * axis.stride + axis.getSpan();
+    b.getSolver().requireAtLeast(whole, target[index],
+                                 "the most that axis " + Twine(index) +
+                                     " of target_shape can be");
+    int64_t excess =
+        whole.isConstant() ? whole.getConstant() - target[index] : 0;
+    axis.high = excess / 2;
+    axis.low = excess - axis.high;
+  }
+  return target;
 }
 
 static Value convertDeconvolution(Node &node, Builder &b) {
   Settings conv(node, /*hasBiasByDefault=*/false);
   Value data = conv.layout.toChannelsLast(b, conv.getData(node));
   Shape shape = b.shape(data);
-  adjustOutputSize(node, conv.window, ArrayRef(shape).drop_front());
+  Ints target =
+      adjustOutputSize(node, b, conv.window, ArrayRef(shape).drop_front());
   Value weight =
       conv.getWeight(node, b, shape.back(), conv.filters / conv.groups, data);
   b.getSolver().equate(mod(shape.back(), conv.groups), 0,
                        "the number of channels modulo num_group");
-  return conv.finish(node, b,
-                     b.convTranspose(data,
-                                     toTransposedFilter(b, weight, conv.groups),
-                                     conv.window, conv.groups));
+  Value y = b.convTranspose(data, toTransposedFilter(b, weight, conv.groups),
+                            conv.window, conv.groups);
+  for (auto [index, size] : llvm::enumerate(target)) {
+    int64_t axis = static_cast<int64_t>(index) + 1;
+    y = b.sliceAxis(y, axis, ceilDiv(b.shape(y)[axis] - size, 2), size);
+  }
+  return conv.finish(node, b, y);
 }
 
 //===----------------------------------------------------------------------===//
@@ -182,9 +190,14 @@ static Value convertUpSampling(Node &node, Builder &b) {
 
 void mxnet::addConvolutions(OperatorTable &table) {
   using enum RankRule;
-  table.add({"Convolution", "Convolution_v1"}, Unrelated, convertConvolution)
+  table.startFamily("Convolution");
+  table
+      .add({"Convolution", "Convolution_v1", "_npx_convolution"}, Unrelated,
+           convertConvolution)
       .parameters({"weight", "bias"});
-  table.add({"Deconvolution"}, Unrelated, convertDeconvolution)
+  table
+      .add({"Deconvolution", "_npx_deconvolution"}, Unrelated,
+           convertDeconvolution)
       .parameters({"weight", "bias"});
   table.add({"UpSampling"}, Unrelated, convertUpSampling)
       .ports([](Attributes &attributes, Ports &ports) {

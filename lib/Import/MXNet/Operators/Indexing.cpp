@@ -1,16 +1,11 @@
 //===- Indexing.cpp - Operators whose inputs are positions ----------------===//
-//
-// Positions are usually floats, which are truncated towards zero.
-//
-//===----------------------------------------------------------------------===//
 
-#include "Common.h"
+#include "Positions.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
 
-/// Positions as whole numbers, in a type that can count any axis.
-static Value toWholeNumbers(Builder &b, Value positions) {
+Value mxnet::toWholeNumbers(Builder &b, Value positions) {
   return b.cast(positions, b.getI64Type());
 }
 
@@ -19,14 +14,28 @@ static Value wrap(Builder &b, Value positions, const Extent &size) {
   return b.map(Function::Mod, {positions, fillWithExtent(b, size, positions)});
 }
 
-/// Whether each element's coordinate along `axis` of `shape` stands in
-/// `relation` to `positions`, which are broadcast to that shape.
-static Value compareCoordinate(Builder &b, Function relation, int64_t axis,
+Value mxnet::compareCoordinate(Builder &b, Function relation, int64_t axis,
                                ArrayRef<Extent> shape, Value positions,
                                Type resultType) {
   positions = b.broadcast(toWholeNumbers(b, positions), shape);
   Value coordinates = b.iota(axis, shape, elementTypeOf(positions));
   return b.cast(b.map(relation, {coordinates, positions}), resultType);
+}
+
+SmallVector<Value> mxnet::splitCoordinates(Node &node, Builder &b,
+                                           Value indices, int64_t rank) {
+  if (rankOf(indices) == 0)
+    refuse("its indices must have an axis");
+  Shape shape = b.shape(indices);
+  int64_t count = node.getFixed(shape.front(), "axis 0 of the indices");
+  if (count < 1 || count > rank)
+    refuse("axis 0 of the indices is {0}, but must be from 1 to {1}", count,
+           rank);
+  SmallVector<Value> coordinates;
+  for (int64_t axis = 0; axis < count; ++axis)
+    coordinates.push_back(b.reshape(b.sliceAxis(indices, 0, axis, 1),
+                                    ArrayRef(shape).drop_front()));
+  return coordinates;
 }
 
 static Value convertEmbedding(Node &node, Builder &b) {
@@ -38,11 +47,8 @@ static Value convertEmbedding(Node &node, Builder &b) {
 }
 
 static Value convertTake(Node &node, Builder &b) {
+  // Compiled code cannot fail on the value of an index, so "raise" clips.
   StringRef mode = node.getChoice("mode", {"clip", "wrap", "raise"}, "clip");
-  if (mode == "raise")
-    node.reject(
-        "mode",
-        "compiled code cannot fail on the value of an index; use 'clip'");
   Value x = node.getInput(0), positions = node.getInput(1);
   int64_t axis = node.getAxis("axis", rankOf(x), 0);
   return b.gather(
@@ -70,6 +76,66 @@ static Value convertPick(Node &node, Builder &b) {
              : b.reshape(picked, dropAxes(shape, {axis}));
 }
 
+static Value convertBatchTake(Node &node, Builder &b) {
+  Value x = node.getInput(0), positions = node.getInput(1);
+  requireAxes(x, 2);
+  Shape shape = b.shape(x);
+  Extent rows = product(ArrayRef(shape).drop_back());
+  Value picked = gatherAlong(b, b.reshape(x, {rows, shape.back()}),
+                             b.reshape(positions, {rows, 1}), 1);
+  return b.reshape(picked, b.shape(positions));
+}
+
+static Value convertGatherNd(Node &node, Builder &b) {
+  Value x = node.getInput(0), indices = node.getInput(1);
+  SmallVector<Value> coordinates =
+      splitCoordinates(node, b, indices, rankOf(x));
+  for (auto [coordinate, size] : llvm::zip_first(coordinates, b.shape(x))) {
+    // MXNet truncates after it has added the size, so -0.5 is the last.
+    if (elementTypeOf(coordinate).isFloat())
+      coordinate = b.map(Function::Floor, {coordinate});
+    coordinate = wrap(b, coordinate, size);
+  }
+  return gatherElements(b, x, coordinates);
+}
+
+/// The first extent of the shape has no say in a position, and may be -1.
+static Ints getIndexedShape(Node &node) {
+  Ints sizes = node.get<Ints>("shape");
+  if (sizes.empty() || sizes.size() > DLC_MAX_RANK ||
+      llvm::any_of(llvm::drop_begin(sizes),
+                   [](int64_t size) { return size < 1; }))
+    node.reject("shape", "it must have from 1 to 16 positive numbers");
+  return sizes;
+}
+
+static Value convertRavelMultiIndex(Node &node, Builder &b) {
+  Ints sizes = getIndexedShape(node);
+  Value x = node.getInput(0, {.rank = 2});
+  b.getSolver().equate(b.shape(x).front(), std::ssize(sizes),
+                       "the number of coordinates");
+  Value position;
+  for (auto [coordinate, size] : llvm::zip_equal(
+           splitCoordinates(node, b, toWholeNumbers(b, x), std::ssize(sizes)),
+           sizes))
+    position = position ? b.add(b.mul(position, size), coordinate) : coordinate;
+  return b.cast(position, elementTypeOf(x));
+}
+
+static Value convertUnravelIndex(Node &node, Builder &b) {
+  Ints sizes = getIndexedShape(node);
+  Value x = node.getInput();
+  SmallVector<Value> coordinates(sizes.size());
+  Value rest = insertAxis(b, toWholeNumbers(b, x), 0);
+  for (size_t axis = sizes.size() - 1; axis > 0; --axis) {
+    Value quotient = b.div(rest, sizes[axis]);
+    coordinates[axis] = b.sub(rest, b.mul(quotient, sizes[axis]));
+    rest = quotient;
+  }
+  coordinates.front() = rest;
+  return b.cast(b.concat(coordinates, 0), elementTypeOf(x));
+}
+
 static Value convertOneHot(Node &node, Builder &b) {
   Value positions = node.getInput();
   int64_t axis = rankOf(positions);
@@ -81,33 +147,30 @@ static Value convertOneHot(Node &node, Builder &b) {
                {isHot, node.get("on_value", 1.0), node.get("off_value", 0.0)});
 }
 
-static Value convertSequenceMask(Node &node, Builder &b) {
-  int64_t timeAxis = node.getChoice("axis", {"0", "1"}, "0") == "1";
-  double value = node.get("value", 0.0);
-  Value x = node.getInput(0);
-  if (!node.get("use_sequence_length", false))
-    return x;
-  Value lengths = node.getInput(1, {.rank = 1});
-  requireAxes(x, 2);
-  Shape shape = b.shape(x), aligned(shape.size(), 1);
-  aligned[1 - timeAxis] = b.getSolver().equate(
-      b.shape(lengths).front(), shape[1 - timeAxis], "the number of lengths");
-  Value isInside =
-      compareCoordinate(b, Function::Less, timeAxis, shape,
-                        b.reshape(lengths, aligned), elementTypeOf(x));
-  return b.map(Function::Select, {isInside, x, value});
-}
-
 void mxnet::addIndexing(OperatorTable &table) {
   using enum RankRule;
+  table.startFamily("Indexing");
   table
-      .add({"Embedding", "_contrib_SparseEmbedding"}, Unrelated,
-           convertEmbedding)
+      .add({"Embedding", "_contrib_SparseEmbedding", "_npx_embedding",
+            "_sparse_Embedding"},
+           Unrelated, convertEmbedding)
       .parameters({"weight"});
-  table.add({"take"}, Unrelated, convertTake).inputs({"a", "indices"});
-  table.add({"pick", "choose_element_0index"}, Unrelated, convertPick)
+  table.add({"take", "_npi_take"}, Unrelated, convertTake)
+      .inputs({"a", "indices"});
+  table
+      .add({"pick", "choose_element_0index", "_npx_pick"}, Unrelated,
+           convertPick)
       .inputs({"data", "index"});
-  table.add({"one_hot"}, Unrelated, convertOneHot).inputs({"indices"});
-  table.add({"SequenceMask"}, LikeResult, convertSequenceMask)
-      .inputs({"data", "sequence_length"});
+  table.add({"one_hot", "_npx_one_hot"}, Unrelated, convertOneHot)
+      .inputs({"indices"});
+  table.add({"batch_take"}, Unrelated, convertBatchTake)
+      .inputs({"a", "indices"});
+  table
+      .add({"gather_nd", "_npi_gather_nd", "_npx_gather_nd"}, Unrelated,
+           convertGatherNd)
+      .inputs({"data", "indices"});
+  table.add({"_ravel_multi_index", "ravel_multi_index"}, Unrelated,
+            convertRavelMultiIndex);
+  table.add({"_unravel_index", "unravel_index"}, Unrelated,
+            convertUnravelIndex);
 }

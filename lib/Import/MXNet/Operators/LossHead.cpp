@@ -26,6 +26,14 @@ static Value convertLogisticRegressionOutput(Node &node, Builder &b) {
   return b.map(Function::Sigmoid, {node.getInput()});
 }
 
+static Value convertSparsenessPenalty(Node &node, Builder &b) {
+  node.ignore({"sparseness_target", "penalty", "momentum"});
+  Value x = node.getInput();
+  requireAxes(x, 2);
+  node.getParameter(1, {b.shape(x)[1]}, x);
+  return x;
+}
+
 static Operator::Converter
 identityIgnoring(const SmallVector<StringRef> &attributes) {
   return [=](Node &node, Builder &) {
@@ -36,28 +44,34 @@ identityIgnoring(const SmallVector<StringRef> &attributes) {
 
 void mxnet::addLossHeads(OperatorTable &table) {
   using enum RankRule;
+  table.startFamily("Loss heads");
   table.add({"SoftmaxOutput", "Softmax"}, SameRank, convertSoftmaxOutput)
       .label();
   table
-      .add({"LogisticRegressionOutput"}, SameShape,
-           convertLogisticRegressionOutput)
+      .add({"LogisticRegressionOutput", "_sparse_LogisticRegressionOutput"},
+           SameShape, convertLogisticRegressionOutput)
       .label();
   table
-      .add({"LinearRegressionOutput"}, SameShape,
+      .add({"LinearRegressionOutput", "_sparse_LinearRegressionOutput"},
+           SameShape, identityIgnoring({"grad_scale"}))
+      .label();
+  table
+      .add({"MAERegressionOutput", "_sparse_MAERegressionOutput"}, SameShape,
            identityIgnoring({"grad_scale"}))
-      .label();
-  table
-      .add({"MAERegressionOutput"}, SameShape, identityIgnoring({"grad_scale"}))
       .label();
   table
       .add({"SVMOutput"}, SameShape,
            identityIgnoring(
                {"margin", "regularization_coefficient", "use_linear"}))
       .label();
+  table.add({"IdentityAttachKLSparseReg"}, SameShape, convertSparsenessPenalty)
+      .statistics({"moving_avg"});
   table.add({"MakeLoss"}, SameShape,
             identityIgnoring({"grad_scale", "valid_thresh", "normalization"}));
-  table.add({"make_loss"}, SameShape, convertIdentity).output("loss");
-  table.add({"BlockGrad", "stop_gradient"}, SameShape, convertIdentity);
+  table.add({"make_loss", "_sparse_make_loss"}, SameShape, convertIdentity)
+      .output("loss");
+  table.add({"BlockGrad", "stop_gradient", "_sparse_stop_gradient"}, SameShape,
+            convertIdentity);
   table.add({"_contrib_gradientmultiplier"}, SameShape,
             identityIgnoring({"scalar", "is_int"}));
 }

@@ -59,8 +59,13 @@ static Value convertBatchDot(Node &node, Builder &b) {
 
 void mxnet::addMatrixProducts(OperatorTable &table) {
   using enum RankRule;
-  table.add({"FullyConnected"}, Unrelated, convertFullyConnected)
+  table.startFamily("Matrix products");
+  table
+      .add({"FullyConnected", "_npx_fully_connected", "_sparse_FullyConnected"},
+           Unrelated, convertFullyConnected)
       .parameters({"weight", "bias"});
-  table.add({"dot"}, Unrelated, convertDot).inputs({"lhs", "rhs"});
-  table.add({"batch_dot"}, SameRank, convertBatchDot).inputs({"lhs", "rhs"});
+  table.add({"dot", "_sparse_dot"}, Unrelated, convertDot)
+      .inputs({"lhs", "rhs"});
+  table.add({"batch_dot", "_npx_batch_dot"}, SameRank, convertBatchDot)
+      .inputs({"lhs", "rhs"});
 }

@@ -5,10 +5,21 @@
 using namespace dlc;
 using namespace dlc::mxnet;
 
-/// The statistics that these operators can also return serve training.
-static void rejectStatisticsOutputs(Node &node) {
-  if (node.get("output_mean_var", false))
-    node.reject("output_mean_var", "dlc does not support these outputs");
+static bool returnsStatistics(Attributes &attributes) {
+  return attributes.get("output_mean_var", false);
+}
+
+/// Appends the mean and the standard deviation of x, if the node returns them.
+static Results withStatistics(Node &node, Builder &b, Value result, Value x,
+                              ArrayRef<int64_t> axes, double epsilon,
+                              ArrayRef<Extent> shape) {
+  if (!returnsStatistics(node))
+    return result;
+  Value average = mean(b, x, axes);
+  Value offset = b.sub(x, b.broadcast(average, b.shape(x)));
+  Value variance = mean(b, b.mul(offset, offset), axes);
+  Value deviation = b.map(Function::Sqrt, {b.add(variance, epsilon)});
+  return {result, b.reshape(average, shape), b.reshape(deviation, shape)};
 }
 
 /// Applies inputs 1 and 2, gamma and beta, along an axis.
@@ -20,11 +31,11 @@ static Value scaleAndShift(Node &node, Builder &b, Value x, int64_t axis) {
 }
 
 /// x * scale + shift, where both depend only on weights and so are folded.
-static Value convertBatchNorm(Node &node, Builder &b) {
+static Results convertBatchNorm(Node &node, Builder &b) {
   node.ignore({"momentum", "use_global_stats", "cudnn_off", "min_calib_range",
                "max_calib_range", "ndev", "key"});
-  rejectStatisticsOutputs(node);
-  Value x = node.getInput();
+  // Beside f16 data, the parameters and the arithmetic are f32.
+  Value data = node.getInput(), x = widenToFloat(b, data);
   int64_t axis = node.getAxis("axis", rankOf(x), 1);
   auto getVector = [&](size_t index) {
     return node.getParameter(index, {b.shape(x)[axis]}, x);
@@ -37,19 +48,28 @@ static Value convertBatchNorm(Node &node, Builder &b) {
   Value scale = node.get("fix_gamma", true) ? b.div(1, deviation)
                                             : b.div(gamma, deviation);
   Value shift = b.sub(beta, b.mul(average, scale));
-  return addAlong(b, mulAlong(b, x, scale, axis), shift, axis);
+  Value y = b.cast(addAlong(b, mulAlong(b, x, scale, axis), shift, axis),
+                   elementTypeOf(data));
+  if (!returnsStatistics(node))
+    return y;
+  // What MXNet calls "var" here is the inverse of the standard deviation.
+  return {y, average, b.div(1, deviation)};
 }
 
-static Value convertBatchNormWithReLU(Node &node, Builder &b) {
-  return b.map(Function::Max, {0, convertBatchNorm(node, b)});
+static Results convertBatchNormWithReLU(Node &node, Builder &b) {
+  Results results = convertBatchNorm(node, b);
+  results.front() = b.map(Function::Max, {0, results.front()});
+  return results;
 }
 
-static Value convertLayerNorm(Node &node, Builder &b) {
-  rejectStatisticsOutputs(node);
+static Results convertLayerNorm(Node &node, Builder &b) {
+  double epsilon = node.get("eps", 1e-5);
   Value x = node.getInput();
   int64_t axis = node.getAxis("axis", rankOf(x), -1);
-  return scaleAndShift(node, b, b.normalize(x, {axis}, node.get("eps", 1e-5)),
-                       axis);
+  Value y = scaleAndShift(node, b, b.normalize(x, {axis}, epsilon), axis);
+  Shape kept = b.shape(x);
+  kept[axis] = 1;
+  return withStatistics(node, b, y, x, {axis}, epsilon, kept);
 }
 
 static Value convertInstanceNorm(Node &node, Builder &b) {
@@ -59,8 +79,8 @@ static Value convertInstanceNorm(Node &node, Builder &b) {
       node, b, b.normalize(x, getAxesFrom(2, x), node.get("eps", 1e-3)), 1);
 }
 
-static Value convertGroupNorm(Node &node, Builder &b) {
-  rejectStatisticsOutputs(node);
+static Results convertGroupNorm(Node &node, Builder &b) {
+  double epsilon = node.get("eps", 1e-5);
   int64_t groups = node.getPositive("num_groups", 1);
   Value x = node.getInput();
   requireAxes(x, 2);
@@ -70,12 +90,13 @@ static Value convertGroupNorm(Node &node, Builder &b) {
   Value grouped =
       b.reshape(x, join({{shape[0], groups, floorDiv(shape[1], groups)},
                          ArrayRef(shape).drop_front(2)}));
-  grouped =
-      b.normalize(grouped, getAxesFrom(2, grouped), node.get("eps", 1e-5));
+  Axes axes = getAxesFrom(2, grouped);
+  Value y = b.normalize(grouped, axes, epsilon);
   // The upgrade of files from MXNet 2 sets this attribute.
-  if (node.get("per_channel", false))
-    return scaleAndShift(node, b, b.reshape(grouped, shape), 1);
-  return b.reshape(scaleAndShift(node, b, grouped, 1), shape);
+  y = node.get("per_channel", false)
+          ? scaleAndShift(node, b, b.reshape(y, shape), 1)
+          : b.reshape(scaleAndShift(node, b, y, 1), shape);
+  return withStatistics(node, b, y, grouped, axes, epsilon, {shape[0], groups});
 }
 
 static Value convertL2Normalization(Node &node, Builder &b) {
@@ -90,40 +111,65 @@ static Value convertL2Normalization(Node &node, Builder &b) {
   return b.div(x, b.broadcast(norm, b.shape(x)));
 }
 
-static Value convertLRN(Node &node, Builder &b) {
-  constexpr int64_t widest = 255; // Each channel of the window is an op.
-  int64_t size = node.getPositive("nsize");
-  if (size % 2 == 0 || size > widest)
-    node.reject("nsize", "it must be odd, and at most " + Twine(widest));
-  Value x = node.getInput(0, {.rank = 4});
-  Extent channels = b.shape(x)[1];
-
-  Value squares = b.padAxis(b.mul(x, x), 1, size / 2, size / 2);
-  Value sum = b.sliceAxis(squares, 1, 0, channels);
+/// For each channel, the sum of the `size` channels around it.
+static Value sumNearbyChannels(Builder &b, Value x, int64_t size) {
+  Shape shape = b.shape(x);
+  // A few shifted copies fuse with the ops around them, in any layout.
+  constexpr int64_t mostCopies = 15;
+  if (size > mostCopies) {
+    nn::WindowAxis window = {.size = size, .low = size / 2, .high = size / 2};
+    Value planes = b.reshape(x, {shape[0], shape[1], shape[2] * shape[3]});
+    return b.reshape(b.pool(Combiner::Sum, planes, window), shape);
+  }
+  Value padded = b.padAxis(x, 1, size / 2, size / 2);
+  Value sum = b.sliceAxis(padded, 1, 0, shape[1]);
   for (int64_t offset = 1; offset < size; ++offset)
-    sum = b.add(sum, b.sliceAxis(squares, 1, offset, channels));
+    sum = b.add(sum, b.sliceAxis(padded, 1, offset, shape[1]));
+  return sum;
+}
+
+static Value convertLRN(Node &node, Builder &b) {
+  int64_t size = node.getPositive("nsize");
+  if (size % 2 == 0 || size > INT32_MAX)
+    node.reject("nsize", "it must be odd, and less than 2^31");
+  Value x = node.getInput(0, {.rank = 4});
+  Value sum = sumNearbyChannels(b, b.mul(x, x), size);
   Value scaled =
       b.mul(sum, node.get("alpha", 1e-4) / static_cast<double>(size));
   Value base = b.add(scaled, node.get("knorm", 2.0));
   return b.mul(x, b.map(Function::Pow, {base, -node.get("beta", 0.75)}));
 }
 
+static void addMeanAndVar(Attributes &attributes, Ports &ports) {
+  if (returnsStatistics(attributes))
+    ports.outputs = {"output", "mean", "var"};
+}
+
+static void addMeanAndStd(Attributes &attributes, Ports &ports) {
+  if (returnsStatistics(attributes))
+    ports.outputs = {"output", "mean", "std"};
+}
+
 void mxnet::addNormalizations(OperatorTable &table) {
   using enum RankRule;
+  table.startFamily("Normalization");
   auto addScaled = [&](ArrayRef<StringRef> names,
                        Operator::Converter convert) -> Operator & {
     return table.add(names, SameRank, std::move(convert))
         .parameters({"gamma", "beta"});
   };
-  addScaled(
-      {"BatchNorm", "BatchNorm_v1", "CuDNNBatchNorm", "_contrib_SyncBatchNorm"},
-      convertBatchNorm)
-      .statistics({"moving_mean", "moving_var"});
+  addScaled({"BatchNorm", "BatchNorm_v1", "CuDNNBatchNorm",
+             "_contrib_SyncBatchNorm", "_npx_batch_norm"},
+            convertBatchNorm)
+      .statistics({"moving_mean", "moving_var"})
+      .ports(addMeanAndVar);
   addScaled({"_contrib_BatchNormWithReLU"}, convertBatchNormWithReLU)
-      .statistics({"moving_mean", "moving_var"});
-  addScaled({"LayerNorm"}, convertLayerNorm);
+      .statistics({"moving_mean", "moving_var"})
+      .ports(addMeanAndVar);
+  addScaled({"LayerNorm", "_npx_layer_norm"}, convertLayerNorm)
+      .ports(addMeanAndStd);
   addScaled({"InstanceNorm"}, convertInstanceNorm);
-  addScaled({"GroupNorm"}, convertGroupNorm);
+  addScaled({"GroupNorm"}, convertGroupNorm).ports(addMeanAndStd);
   table.add({"L2Normalization"}, SameRank, convertL2Normalization);
   table.add({"LRN"}, Unrelated, convertLRN);
 }

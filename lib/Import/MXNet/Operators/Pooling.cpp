@@ -196,7 +196,8 @@ static Value convertAdaptiveAvgPooling(Node &node, Builder &b) {
 
 void mxnet::addPooling(OperatorTable &table) {
   using enum RankRule;
-  table.add({"Pooling"}, SameRank, convertPooling);
+  table.startFamily("Pooling");
+  table.add({"Pooling", "_npx_pooling"}, SameRank, convertPooling);
   table.add({"Pooling_v1"}, SameRank, convertPoolingV1);
   table.add({"_contrib_AdaptiveAvgPooling2D"}, Unrelated,
             convertAdaptiveAvgPooling);

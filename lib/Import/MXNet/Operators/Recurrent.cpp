@@ -1,6 +1,6 @@
 //===- Recurrent.cpp - The fused RNN operator -----------------------------===//
 
-#include "Common.h"
+#include "Positions.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
@@ -33,22 +33,18 @@ private:
 };
 } // namespace
 
-static Value reverseTime(Builder &b, Value sequence) {
-  Extent steps = b.shape(sequence).front();
-  return b.sliceAxis(sequence, 0, steps - 1, steps, -1);
-}
-
 /// One direction of one layer: the states (T, N, states, H) after each step.
 static Value buildPass(Builder &b, Cell cell, Value x, Value initial,
                        ParameterReader &weights, ParameterReader &biases,
-                       bool isBackward) {
+                       bool isBackward, Value lengths) {
   Extent gates = nn::countGates(cell), units = b.shape(initial).back();
   Value fromInput = weights.read({gates * units, b.shape(x).back()});
   Value fromState = weights.read({1, gates, units, units});
   Value inputs = addAlong(b, b.matmul(x, b.transpose(fromInput, {1, 0})),
                           biases.read({gates * units}), 2);
   return b.make<nn::RecurrenceOp>(
-      x.getType(), cell, isBackward ? reverseTime(b, inputs) : inputs,
+      x.getType(), cell,
+      isBackward ? reverseSequences(b, inputs, lengths) : inputs,
       b.moveAxis(fromState, 3, 1), biases.read({gates * units}), initial);
 }
 
@@ -57,8 +53,6 @@ static void refuseUnsupported(Node &node) {
        {"projection_size", "lstm_state_clip_min", "lstm_state_clip_max"})
     if (node.find<StringRef>(name))
       node.reject(name, "dlc does not support it");
-  if (node.get("use_sequence_length", false))
-    node.reject("use_sequence_length", "dlc does not support it");
 }
 
 static Results convertRnn(Node &node, Builder &b) {
@@ -79,6 +73,14 @@ static Results convertRnn(Node &node, Builder &b) {
   for (int64_t state = 0; state < states; ++state)
     initial.push_back(node.getParameter(2 + state, {passes, batch, units}, x));
   b.getSolver().requireAtLeast(steps, 1, "the number of steps");
+  // A sequence is run to the end of the batch: what its padding does to the
+  // state comes later than anything that is kept.
+  Value lengths;
+  if (node.get("use_sequence_length", false)) {
+    lengths = node.getInput(2 + states, {.rank = 1});
+    b.getSolver().equate(b.shape(lengths).front(), batch,
+                         "the number of lengths");
+  }
 
   // All weights come before all biases.
   Extent rows = nn::countGates(cell) * units;
@@ -97,20 +99,22 @@ static Results convertRnn(Node &node, Builder &b) {
             b.sliceAxis(all, 0, layer * directions + direction, 1), 0, 1);
       });
       Value history = buildPass(b, cell, x, b.concat(start, 1), weights, biases,
-                                direction == 1);
+                                direction == 1, lengths);
       auto getState = [&](int64_t state) {
         return b.reshape(b.sliceAxis(history, 2, state, 1),
                          {steps, batch, units});
       };
       for (auto [state, list] : llvm::enumerate(finals))
-        list.push_back(b.sliceAxis(getState(int64_t(state)), 0, steps - 1, 1));
-      outputs.push_back(direction == 1 ? reverseTime(b, getState(0))
-                                       : getState(0));
+        list.push_back(insertAxis(
+            b, getLastSteps(b, getState(int64_t(state)), lengths), 0));
+      outputs.push_back(direction == 1
+                            ? reverseSequences(b, getState(0), lengths)
+                            : getState(0));
     }
     x = b.concat(outputs, 2);
   }
 
-  Results results = x;
+  Results results = maskSequences(b, x, lengths, 0);
   if (node.get("state_outputs", false))
     for (ArrayRef<Value> list : finals)
       results.push_back(b.concat(list, 0));
@@ -122,6 +126,7 @@ static void getRnnPorts(Attributes &attributes, Ports &ports) {
   ports.inputs = {{"data"}, {"parameters", Slot::Parameter}, {"state"}};
   if (hasCell)
     ports.inputs.push_back({"state_cell"});
+  ports.inputs.push_back({"sequence_length"});
   if (!attributes.get("state_outputs", false))
     return;
   ports.outputs.push_back("state_output");
@@ -138,6 +143,8 @@ static Value convertParameterConcat(Node &node, Builder &b) {
 
 void mxnet::addRecurrentLayers(OperatorTable &table) {
   using enum RankRule;
-  table.add({"RNN"}, Unrelated, convertRnn).ports(getRnnPorts);
-  table.add({"_rnn_param_concat"}, SameRank, convertParameterConcat);
+  table.startFamily("Recurrent layers");
+  table.add({"RNN", "_npx_rnn"}, Unrelated, convertRnn).ports(getRnnPorts);
+  table.add({"_rnn_param_concat", "_npi_rnn_param_concat"}, SameRank,
+            convertParameterConcat);
 }

@@ -49,19 +49,42 @@ static Value reduceMean(Node &, Builder &b, Value x, ArrayRef<int64_t> axes) {
   return mean(b, x, axes);
 }
 
+static Value reduceSquares(Node &, Builder &b, Value x,
+                           ArrayRef<int64_t> axes) {
+  return b.reduce(Combiner::Sum, b.mul(x, x), axes);
+}
+
 static Value reduceNorm(Node &node, Builder &b, Value x,
                         ArrayRef<int64_t> axes) {
   bool isEuclidean = node.getChoice("ord", {"1", "2"}, "2") == "2";
-  Value terms = isEuclidean ? b.mul(x, x) : b.map(Function::Abs, {x});
+  Value wide = widenToFloat(b, x);
+  Value terms = isEuclidean ? b.mul(wide, wide) : b.map(Function::Abs, {wide});
   Value sum = b.reduce(Combiner::Sum, terms, axes);
   return b.cast(isEuclidean ? b.map(Function::Sqrt, {sum}) : sum,
                 getDtype(node, b, "out_dtype", elementTypeOf(x)));
+}
+
+/// The mean, and the variance about it.
+static Results convertMoments(Node &node, Builder &b) {
+  Value x = node.getInput();
+  Axes axes = node.getAxes("axes", rankOf(x));
+  if (axes.empty())
+    node.reject("axes", "it must name an axis");
+  Value average = mean(b, x, axes);
+  Value deviation = b.sub(x, b.broadcast(average, b.shape(x)));
+  Results results = {average, mean(b, b.mul(deviation, deviation), axes)};
+  if (!node.get("keepdims", false))
+    for (Value &result : results)
+      result = b.reshape(result, dropAxes(b.shape(x), axes));
+  return results;
 }
 
 /// The first position along `axis` that holds the extreme, in the type of x.
 /// NaN is never the extreme, unless it comes first.
 static Value findExtreme(Builder &b, Combiner combiner, Value x, int64_t axis) {
   Shape shape = b.shape(x);
+  Type type = elementTypeOf(x);
+  x = widenToFloat(b, x);
   Value position = b.iota(axis, shape, elementTypeOf(x));
   Value isNumber = b.map(Function::Equal, {x, x});
   Value inPlaceOfNaN =
@@ -72,7 +95,7 @@ static Value findExtreme(Builder &b, Combiner combiner, Value x, int64_t axis) {
   Value candidates =
       b.map(Function::Select, {b.map(Function::Equal, {x, extreme}), position,
                                nn::getIdentity(Combiner::Min)});
-  return b.reduce(Combiner::Min, candidates, {axis});
+  return b.cast(b.reduce(Combiner::Min, candidates, {axis}), type);
 }
 
 static Operator::Converter makeArgReduction(Combiner combiner) {
@@ -97,7 +120,8 @@ static Value convertArgmaxChannel(Node &node, Builder &b) {
 
 void mxnet::addReductions(OperatorTable &table) {
   using enum RankRule;
-  table.add({"sum", "sum_axis"}, Unrelated,
+  table.startFamily("Reductions");
+  table.add({"sum", "sum_axis", "_sparse_sum"}, Unrelated,
             makeReduction(combine(Combiner::Sum)));
   table.add({"prod"}, Unrelated, makeReduction(combine(Combiner::Product)));
   table.add({"max", "max_axis"}, Unrelated,
@@ -108,8 +132,13 @@ void mxnet::addReductions(OperatorTable &table) {
             makeReduction(combineSkippingNaN(Combiner::Sum)));
   table.add({"nanprod"}, Unrelated,
             makeReduction(combineSkippingNaN(Combiner::Product)));
-  table.add({"mean"}, Unrelated, makeReduction(reduceMean));
-  table.add({"norm"}, Unrelated, makeReduction(reduceNorm));
+  table.add({"mean", "_sparse_mean"}, Unrelated, makeReduction(reduceMean));
+  table.add({"norm", "_sparse_norm"}, Unrelated, makeReduction(reduceNorm));
+  table.add({"_square_sum"}, Unrelated, makeReduction(reduceSquares));
+  table.add({"moments"}, Unrelated, convertMoments)
+      .ports([](Attributes &, Ports &ports) {
+        ports.outputs = {"output0", "output1"};
+      });
   table.add({"argmax"}, Unrelated, makeArgReduction(Combiner::Max));
   table.add({"argmin"}, Unrelated, makeArgReduction(Combiner::Min));
   table.add({"argmax_channel"}, Unrelated, convertArgmaxChannel);

@@ -40,7 +40,8 @@ static Value convertBroadcastLike(Node &node, Builder &b) {
 }
 
 static Value convertTile(Node &node, Builder &b) {
-  Ints counts = getPerAxis(node, "reps", node.get<Ints>("reps").size(), 1);
+  Ints counts = getPerAxis(node, "reps", node.get<Ints>("reps").size(),
+                           node.hasNumPyShapes() ? 0 : 1);
   Value x = node.getInput();
   // The shorter of the two gains ones in front.
   while (rankOf(x) < std::ssize(counts))
@@ -59,8 +60,13 @@ static Value convertTile(Node &node, Builder &b) {
 }
 
 static Value convertRepeat(Node &node, Builder &b) {
-  int64_t count = node.getPositive("repeats");
   Value x = node.getInput();
+  // MXNet then gives an empty vector, whatever the axis.
+  if (node.hasNumPyShapes() && node.get<int64_t>("repeats") == 0) {
+    node.ignore({"axis"});
+    return b.fill(0, {0}, elementTypeOf(x));
+  }
+  int64_t count = node.getPositive("repeats");
   if (!node.find<int64_t>("axis"))
     return repeatElements(b, b.reshape(x, {product(b.shape(x))}), 0, count);
   return repeatElements(b, x, node.getAxis("axis", rankOf(x)), count);
@@ -68,11 +74,12 @@ static Value convertRepeat(Node &node, Builder &b) {
 
 void mxnet::addRepetition(OperatorTable &table) {
   using enum RankRule;
+  table.startFamily("Repetition");
   table.add({"broadcast_to"}, Unrelated, convertBroadcastTo);
   table.add({"broadcast_axis", "broadcast_axes"}, SameRank,
             convertBroadcastAxis);
   table.add({"broadcast_like"}, LikeResult, convertBroadcastLike)
       .inputs({"lhs", "rhs"});
-  table.add({"tile"}, Unrelated, convertTile);
-  table.add({"repeat"}, Unrelated, convertRepeat);
+  table.add({"tile", "_npi_tile"}, Unrelated, convertTile);
+  table.add({"repeat", "_np_repeat"}, Unrelated, convertRepeat);
 }

@@ -201,14 +201,18 @@ static Value convertSpaceToDepth(Node &node, Builder &b) {
 
 void mxnet::addReshaping(OperatorTable &table) {
   using enum RankRule;
+  table.startFamily("Reshaping");
   table.add({"Reshape", "reshape"}, Unrelated, convertReshape);
-  table.add({"reshape_like"}, Unrelated, convertReshapeLike)
+  table
+      .add({"reshape_like", "_npx_reshape_like"}, Unrelated, convertReshapeLike)
       .inputs({"lhs", "rhs"});
-  table.add({"Flatten", "flatten"}, Unrelated, convertFlatten);
-  table.add({"expand_dims"}, Unrelated, convertExpandDims);
+  table.add({"Flatten", "flatten", "_npx_batch_flatten"}, Unrelated,
+            convertFlatten);
+  table.add({"expand_dims", "_npi_expand_dims"}, Unrelated, convertExpandDims);
   table.add({"squeeze"}, Unrelated, convertSqueeze);
   table.add({"transpose"}, SameRank, convertTranspose);
-  table.add({"SwapAxis", "swapaxes"}, SameRank, convertSwapAxis);
+  table.add({"SwapAxis", "swapaxes", "_npi_swapaxes"}, SameRank,
+            convertSwapAxis);
   table.add({"depth_to_space"}, Unrelated, convertDepthToSpace);
   table.add({"space_to_depth"}, Unrelated, convertSpaceToDepth);
 }

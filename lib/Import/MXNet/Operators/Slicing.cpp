@@ -1,6 +1,6 @@
-//===- Slicing.cpp - Taking tensors apart and joining them ----------------===//
+//===- Slicing.cpp - Slices and padding -----------------------------------===//
 
-#include "Common.h"
+#include "Positions.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
@@ -15,11 +15,10 @@ static Extent getPosition(int64_t position, const Extent &size) {
 }
 
 /// Python's slices: bounds outside the axis are moved to its ends.
-static Value convertSlice(Node &node, Builder &b) {
+Value mxnet::sliceAsAttributesSay(Node &node, Builder &b, Value x) {
   auto begins = node.get<OptionalInts>("begin"),
        ends = node.get<OptionalInts>("end");
   auto steps = node.get<OptionalInts>("step", {});
-  Value x = node.getInput();
   if (std::ssize(begins) > rankOf(x))
     node.reject("begin", "the input has only " + Twine(rankOf(x)) + " axes");
   if (steps.empty())
@@ -42,9 +41,15 @@ static Value convertSlice(Node &node, Builder &b) {
     starts[axis] = begin ? clamp(*begin) : (stride > 0 ? lowest : highest);
     Extent stop = end ? clamp(*end) : (stride > 0 ? highest : lowest);
     Extent distance = stride > 0 ? stop - starts[axis] : starts[axis] - stop;
+    if (node.hasNumPyShapes())
+      distance = max(distance, 0);
     sizes[axis] = ceilDiv(distance, std::abs(stride));
   }
   return b.slice(x, starts, sizes, strides);
+}
+
+static Value convertSlice(Node &node, Builder &b) {
+  return sliceAsAttributesSay(node, b, node.getInput());
 }
 
 /// Here the bounds must lie inside the axis.
@@ -105,56 +110,8 @@ static Value convertReverse(Node &node, Builder &b) {
 }
 
 //===----------------------------------------------------------------------===//
-// Splitting
+// Padding
 //===----------------------------------------------------------------------===//
-
-static void nameParts(Attributes &attributes, Ports &ports) {
-  int64_t count = attributes.getPositive("num_outputs");
-  if (count > sym::maxNodeOutputs)
-    attributes.reject("num_outputs",
-                      "the limit is " + Twine(sym::maxNodeOutputs));
-  ports.outputs.clear();
-  for (int64_t index = 0; index < count; ++index)
-    ports.outputs.push_back("output" + std::to_string(index));
-}
-
-static Results convertSliceChannel(Node &node, Builder &b) {
-  bool squeezes = node.get("squeeze_axis", false);
-  auto count = static_cast<int64_t>(node.getNumOutputs());
-  Value x = node.getInput(0, {.extraAxes = squeezes ? 1 : 0});
-  int64_t axis = node.getAxis("axis", rankOf(x), 1);
-  Extent whole = b.shape(x)[axis];
-  Extent size = squeezes ? 1 : floorDiv(whole, count);
-  b.getSolver().equate(whole, size * count,
-                       "axis " + Twine(axis) + ", split into " + Twine(count) +
-                           " equal parts,");
-  Results parts;
-  for (int64_t index = 0; index < count; ++index) {
-    Value part = b.sliceAxis(x, axis, size * index, size);
-    parts.push_back(squeezes ? b.reshape(part, dropAxes(b.shape(part), {axis}))
-                             : part);
-  }
-  return parts;
-}
-
-//===----------------------------------------------------------------------===//
-// Joining
-//===----------------------------------------------------------------------===//
-
-static Value convertConcat(Node &node, Builder &b) {
-  checkNumArgs(node);
-  SmallVector<Value> parts = node.getInputs();
-  return b.concat(parts, node.getAxis("dim", rankOf(parts.front()), 1));
-}
-
-static Value convertStack(Node &node, Builder &b) {
-  checkNumArgs(node);
-  SmallVector<Value> parts = node.getInputs({.rank = rankOf(node.getInput())});
-  int64_t axis = node.getAxis("axis", rankOf(parts.front()) + 1, 0);
-  for (Value &part : parts)
-    part = insertAxis(b, part, axis);
-  return b.concat(parts, axis);
-}
 
 /// Extends an axis with copies of its ends, or with its mirror image.
 static Value padWithItself(Builder &b, Value x, int64_t axis, int64_t low,
@@ -197,15 +154,13 @@ static Value convertPad(Node &node, Builder &b) {
 
 void mxnet::addSlicing(OperatorTable &table) {
   using enum RankRule;
-  table.add({"slice", "crop"}, SameRank, convertSlice);
+  table.startFamily("Slices and padding");
+  table.add({"slice", "crop", "_npi_slice", "_npx_slice", "_sparse_slice"},
+            SameRank, convertSlice);
   table.add({"slice_axis"}, SameRank, convertSliceAxis);
   table.add({"slice_like"}, LikeResult, convertSliceLike)
       .inputs({"data", "shape_like"});
   table.add({"Crop"}, Unrelated, convertCrop).inputs({"data", "crop_like"});
   table.add({"reverse", "flip"}, SameRank, convertReverse);
-  table.add({"SliceChannel", "split"}, Unrelated, convertSliceChannel)
-      .ports(nameParts);
-  table.add({"Concat", "concat"}, SameRank, convertConcat);
-  table.add({"stack"}, Unrelated, convertStack);
   table.add({"Pad", "pad"}, Unrelated, convertPad);
 }

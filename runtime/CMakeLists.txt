@@ -3,19 +3,21 @@
 
 include(Glibc.cmake)
 
-set(sources
-  src/Binding.c src/Context.c src/Counter.c src/Cpu.c src/Error.c src/Fork.c
-  src/Library.c src/Overlap.c src/Shapes.c src/Tensor.c src/ThreadPool.c
-  src/Weights.c src/Workspace.c)
-list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+file(GLOB sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB reader CONFIGURE_DEPENDS src/reader/*.c)
 file(GLOB routines CONFIGURE_DEPENDS routines/*.c)
-file(GLOB headers CONFIGURE_DEPENDS src/*.h routines/*.h
+file(GLOB headers CONFIGURE_DEPENDS src/*.h src/reader/*.h routines/*.h
   "${PROJECT_SOURCE_DIR}/include/dlc/Runtime/*.h")
 set(public_header "${PROJECT_SOURCE_DIR}/include/dlc/dlc.h")
 
 # Tells editors and linters how these sources are compiled.
-add_library(DlcRuntimeSources OBJECT EXCLUDE_FROM_ALL ${sources})
+add_library(DlcRuntimeSources OBJECT EXCLUDE_FROM_ALL ${sources} ${reader})
 target_compile_definitions(DlcRuntimeSources PRIVATE _GNU_SOURCE)
+
+# The reader of weights files alone, compiled with the flags of whatever links it.
+add_library(DlcWeightReader INTERFACE)
+target_sources(DlcWeightReader INTERFACE ${reader} src/Error.c)
+target_include_directories(DlcWeightReader INTERFACE src/reader)
 
 # The interpreter calls the routines too. Each NAME.c defines dlcNAMERoutines.
 add_library(DlcRoutines STATIC ${routines})
@@ -60,6 +62,7 @@ set(aarch64_flags -march=armv8-a -mno-outline-atomics)
 
 foreach(arch x86_64 aarch64)
   add_runtime_object(${arch} runtime.o "${sources}" ${${arch}_flags})
+  add_runtime_object(${arch} reader.o "${reader}" ${${arch}_flags})
   add_runtime_object(${arch} routines.o "${routines}" ${${arch}_flags})
   add_runtime_object(${arch} runtime-tsan.o "${sources}" ${${arch}_flags}
     -fsanitize=thread -fno-sanitize-link-runtime)

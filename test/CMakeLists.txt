@@ -42,6 +42,7 @@ add_custom_command(OUTPUT digits.h digits.so
 add_library(DlcScriptSources OBJECT EXCLUDE_FROM_ALL
   "${digits}/classify.c" "${CMAKE_CURRENT_BINARY_DIR}/digits.h"
   "${PROJECT_SOURCE_DIR}/tools/bench/fma_limit.c"
+  runtime/fixtures/Version1.c
   runtime/hosts/Concurrent.c runtime/hosts/Guarded.c runtime/hosts/Host.c)
 target_include_directories(DlcScriptSources SYSTEM PRIVATE
   "${CMAKE_CURRENT_BINARY_DIR}")

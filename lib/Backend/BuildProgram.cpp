@@ -256,7 +256,15 @@ FailureOr<Program> dlc::buildProgram(ModuleOp module, const Target &target,
         EntryBuilder(function, weights, kernels).build(runtimeExtents);
     if (failed(entry))
       return failure();
-    program.entries.push_back(std::move(*entry));
+    if (function.getName() != nn::prepareName) {
+      program.entries.push_back(std::move(*entry));
+      continue;
+    }
+    ProgramPreparation &prepare = program.prepare.emplace();
+    for (const ProgramTensor &output : entry->outputs)
+      prepare.offsets.push_back(weights.offsets.at(output.name));
+    prepare.bytes = weights.bytes;
+    prepare.entry = std::move(*entry);
   }
   return program;
 }

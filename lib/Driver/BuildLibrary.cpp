@@ -2,7 +2,8 @@
 //
 // This builds two libraries in the same way. The first, for the machine that
 // dlc runs on, holds @prepare; running it turns the file's weights into the
-// bytes that go into the second.
+// bytes that go into the second. A library that loads its weights keeps
+// @prepare instead, and its runtime does the same.
 //
 //===----------------------------------------------------------------------===//
 
@@ -63,11 +64,26 @@ static FailureOr<Program> link(Session &session, ModuleOp module,
   return program;
 }
 
+bool dlc::runsHere(const Target &target) {
+  llvm::Expected<Target> host = Target::get("native", Precision::Bf16);
+  if (llvm::errorToBool(host.takeError()))
+    return false;
+  return host->instructionSet == DlcNeon
+             ? target.instructionSet == DlcNeon
+             : target.instructionSet <= host->instructionSet;
+}
+
 static LogicalResult runPrepare(Session &session, FuncOp prepare,
                                 const WeightLayout &layout, char *weights,
                                 const std::string &workDirectory) {
   mlir::OwningOpRef<ModuleOp> module = extract(prepare);
-  (*module)->removeAttr(cpuAttr);
+  prepare.setName(nn::forwardName);
+  // The target's own code rounds exactly as it would at load.
+  FailureOr<Target> target = Target::get(*module);
+  if (failed(target))
+    return failure();
+  if (!runsHere(*target))
+    (*module)->removeAttr(cpuAttr);
   LibraryOptions options = {"prepare", workDirectory + "/prepare.so",
                             workDirectory};
   FailureOr<WeightStore> store = session.openWeights();
@@ -81,10 +97,6 @@ static LogicalResult runPrepare(Session &session, FuncOp prepare,
   std::vector<void *> outputs;
   for (const ProgramTensor &input : program->entries.front().inputs) {
     const Array *array = store->find(input.name);
-    if (!array && session.getWeightsPath().empty())
-      return session.fail("the model has weights, such as '" + input.name +
-                          "', but no .params file lies beside it; name one "
-                          "with --params");
     if (!array || array->dtype != input.dtype || array->shape != input.shape)
       return session.fail(session.getWeightsPath() + " has no " +
                           getDtypeName(input.dtype) + " array '" + input.name +
@@ -105,14 +117,19 @@ FailureOr<Program> dlc::buildLibrary(Session &session,
                                      const LibraryOptions &options) {
   ModuleOp module = session.getModule();
   WeightLayout layout(module);
+  auto prepare = module.lookupSymbol<FuncOp>(nn::prepareName);
+  // Even a model without weights may have constants to prepare.
+  if (!prepare || (prepare.getNumArguments() > layout.offsets.size() &&
+                   (options.loadsWeights || session.getWeightsPath().empty())))
+    return link(session, module, layout, {}, options);
+
   std::unique_ptr<llvm::WritableMemoryBuffer> weights =
       llvm::WritableMemoryBuffer::getNewMemBuffer(layout.bytes);
   if (!weights)
     return session.fail("out of memory for " + Twine(layout.bytes) +
                         " bytes of weights");
-  if (auto prepare = module.lookupSymbol<FuncOp>(nn::prepareName))
-    if (failed(runPrepare(session, prepare, layout, weights->getBufferStart(),
-                          options.workDirectory)))
-      return failure();
+  if (failed(runPrepare(session, prepare, layout, weights->getBufferStart(),
+                        options.workDirectory)))
+    return failure();
   return link(session, module, layout, weights->getBuffer(), options);
 }

@@ -13,7 +13,12 @@ struct LibraryOptions {
   /// A folder for intermediate files, from which code may be run.
   std::string workDirectory;
   bool sanitizeThreads = false;
+  /// Leaves the weights to be loaded at run time, even if there is a file.
+  bool loadsWeights = false;
 };
+
+/// Whether this machine can run code for `target`.
+bool runsHere(const Target &target);
 
 /// Takes the session's module from the stage 'plan' to a library, and returns
 /// the tables that describe it. The module is used up.

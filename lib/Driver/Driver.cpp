@@ -113,8 +113,9 @@ static FailureOr<Report> build(Session &session, const DriverOptions &options,
       options.name.empty()
           ? toIdentifier(llvm::sys::path::stem(options.outputPath))
           : options.name;
-  FailureOr<Program> program = buildLibrary(
-      session, {name, library->path, library->folder, options.sanitizeThreads});
+  FailureOr<Program> program =
+      buildLibrary(session, {name, library->path, library->folder,
+                             options.sanitizeThreads, options.runtimeWeights});
   if (failed(program))
     return failure();
   report.program = std::move(*program);

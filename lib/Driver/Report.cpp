@@ -30,6 +30,19 @@ static std::string formatBytes(int64_t bytes) {
   return llvm::formatv("{0:F1} MB", double(bytes) / 1e6);
 }
 
+std::string Report::describeWeights() const {
+  if (!program.prepare)
+    return weightsPath.empty()
+               ? "none"
+               : weightsPath + " (" + formatBytes(weightBytes) + ")";
+  size_t count = program.prepare->entry.inputs.size();
+  return llvm::formatv("loaded at run time ({0} array{1}, {2}); {3}", count,
+                       count == 1 ? "" : "s", formatBytes(weightBytes),
+                       weightsPath.empty()
+                           ? "no weights file lies beside the model"
+                           : "shapes and types from " + weightsPath);
+}
+
 void Report::print(llvm::raw_ostream &stream) const {
   auto startLine = [&](StringRef label) -> llvm::raw_ostream & {
     return stream << llvm::left_justify(label, 11);
@@ -42,11 +55,9 @@ void Report::print(llvm::raw_ostream &stream) const {
                                ? ", or any shape that flattens to it\n"
                                : "\n");
   };
-  startLine("weights") << (weightsPath.empty()
-                               ? "none"
-                               : weightsPath + " (" + formatBytes(weightBytes) +
-                                     ")")
-                       << '\n';
+  startLine("weights") << describeWeights() << '\n';
+  for (const std::string &opType : program.getOperators())
+    startLine("operator") << opType << ": the application must register it\n";
   printTensors("input", program.entries.front().inputs);
   printTensors("output", program.entries.front().outputs);
   startLine("precision") << program.precision << '\n';
@@ -78,6 +89,10 @@ std::string Report::toJson() const {
                  {"precision", program.precision},
                  {"weights", weightsPath},
                  {"weight_bytes", weightBytes},
+                 {"runtime_weights",
+                  program.prepare ? describe(program.prepare->entry.inputs)
+                                  : Json::array()},
+                 {"operators", program.getOperators()},
                  {"arena_bytes", orNull(arenaBytes)},
                  {"peak_live_bytes", orNull(peakLiveBytes)},
                  {"inputs", describe(forward.inputs)},

@@ -21,6 +21,9 @@ struct Report {
   int64_t weightBytes;
   /// Only where all shapes are fixed.
   std::optional<int64_t> arenaBytes, peakLiveBytes;
+
+private:
+  std::string describeWeights() const;
 };
 
 } // namespace dlc

@@ -9,6 +9,7 @@ add_library(DlcLibrary STATIC
   DataObject.cpp
   Header.cpp
   Linker.cpp
+  Program.cpp
   Tables.cpp
   WeightSection.cpp)
 target_include_directories(DlcLibrary SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

@@ -39,6 +39,14 @@ static std::string escape(StringRef text) {
   return result;
 }
 
+static std::string describe(const ProgramTensor &tensor) {
+  return formatv("{0}: {1} ({2}){3}", escape(tensor.name),
+                 dlcDTypeName(tensor.dtype), escape(join(tensor.extents, ", ")),
+                 tensor.flags & DLC_TENSOR_FLATTENED
+                     ? ", or any shape with rows of that size"
+                     : "");
+}
+
 /// Prints `<prefix>_<role>_<name> = <position>` for each tensor.
 static void printPositions(raw_ostream &os, StringRef prefix, StringRef role,
                            ArrayRef<ProgramTensor> tensors) {
@@ -47,12 +55,7 @@ static void printPositions(raw_ostream &os, StringRef prefix, StringRef role,
     std::string name = replaceNonAlphanumerics(tensor.name);
     while (!taken.insert(name).second)
       name += "_" + utostr(position);
-    os << formatv("  // {0}: {1} ({2}){3}\n", escape(tensor.name),
-                  dlcDTypeName(tensor.dtype),
-                  escape(join(tensor.extents, ", ")),
-                  tensor.flags & DLC_TENSOR_FLATTENED
-                      ? ", or any shape with rows of that size"
-                      : "");
+    os << "  // " << describe(tensor) << "\n";
     os << formatv("  {0}_{1}_{2} = {3},\n", prefix, role, name, position);
   }
 }
@@ -68,15 +71,36 @@ static void printEntry(raw_ostream &os, StringRef prefix,
                 prefix, entry.inputs.size(), entry.outputs.size());
 }
 
+/// What the application must supply before a run.
+static void printNeeds(raw_ostream &os, const Program &program) {
+  if (program.prepare) {
+    os << "// The library holds no weights. In place of create_weights, call\n"
+          "// load_weights or load_weights_from_memory with a file of these:\n";
+    for (const ProgramTensor &weight : program.prepare->entry.inputs)
+      os << "//   " << describe(weight) << '\n';
+    os << '\n';
+  }
+  std::vector<std::string> operators = program.getOperators();
+  if (!operators.empty()) {
+    os << "// Call register_operator on each context, for these op_types:\n";
+    for (const std::string &opType : operators)
+      os << "//   " << escape(opType) << '\n';
+    os << '\n';
+  }
+}
+
 std::string renderHeader(const Program &program) {
   std::string header;
   raw_string_ostream os(header);
   os << formatv("// The model \"{0}\", compiled by dlc for {1} at precision "
-                "\"{2}\".\n// Its own declarations follow the API.\n\n",
-                program.name, escape(program.cpu), escape(program.precision));
+                "\"{2}\".\n{3}// Its own declarations follow the API.\n\n",
+                program.name, escape(program.cpu), escape(program.precision),
+                program.prepare ? "// It loads its weights at run time.\n"
+                                : "");
   os << getRuntimeFile("dlc.h");
   os << formatv("\n#ifndef DLC_MODEL_{0}_H\n#define DLC_MODEL_{0}_H\n\n",
                 program.name);
+  printNeeds(os, program);
   for (auto [index, entry] : enumerate(program.entries))
     printEntry(os,
                index == DLC_FORWARD

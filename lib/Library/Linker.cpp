@@ -49,8 +49,8 @@ static std::vector<LinkerInput> collectInputs(const LinkRequest &request) {
   for (auto [index, object] : enumerate(request.objects))
     inputs.push_back({formatv("kernels{0}.o", index), object.str()});
   for (const char *name :
-       {request.sanitizeThreads ? "runtime-tsan.o" : "runtime.o", "routines.o",
-        "libpthread.so.0", "libm.so.6", "libc.so.6"}) {
+       {request.sanitizeThreads ? "runtime-tsan.o" : "runtime.o", "reader.o",
+        "routines.o", "libpthread.so.0", "libm.so.6", "libc.so.6"}) {
     std::string path = (Triple::getArchTypeName(arch) + "/" + name).str();
     inputs.push_back({name, std::string(getRuntimeFile(path))});
   }

@@ -8,6 +8,7 @@
 #include <elf.h>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 namespace dlc {
 
@@ -67,16 +68,50 @@ void LoadedModel::check(dlc_status status) const {
     throw ModelError(error.message);
 }
 
-dlc_context *LoadedModel::getContext() {
-  if (context)
-    return context;
-  dlc_weights *weights = nullptr;
-  check(library->create_weights(&weights, &error));
+void LoadedModel::createContext(dlc_weights *weights) {
+  library->destroy_context(std::exchange(context, nullptr));
   dlc_status status =
       library->create_context(weights, threads, &context, &error);
   library->destroy_weights(weights);
   check(status);
+}
+
+dlc_context *LoadedModel::getContext() {
+  if (!context) {
+    dlc_weights *weights = nullptr;
+    check(library->create_weights(&weights, &error));
+    createContext(weights);
+  }
   return context;
+}
+
+// The table of version 1 ends before the fields that the next four use.
+
+std::span<const dlc_tensor_info *const> LoadedModel::getWeights() const {
+  if (library->api_version < 2)
+    return {};
+  return {library->weights, static_cast<size_t>(library->num_weights)};
+}
+
+std::span<const char *const> LoadedModel::getOperators() const {
+  if (library->api_version < 2)
+    return {};
+  return {library->operators, static_cast<size_t>(library->num_operators)};
+}
+
+void LoadedModel::loadWeights(const std::string &path) {
+  if (getWeights().empty())
+    throw ModelError("the library loads no weights: those that it has are "
+                     "compiled in; compile it with --runtime-weights");
+  dlc_weights *weights = nullptr;
+  check(library->load_weights(path.c_str(), &weights, &error));
+  createContext(weights);
+}
+
+void LoadedModel::setSeed(uint64_t seed) {
+  // Earlier libraries have no random operators.
+  if (library->api_version >= 2)
+    check(library->set_seed(getContext(), seed, &error));
 }
 
 const dlc_entry_info &LoadedModel::getEntry(int entry) const {

@@ -70,13 +70,51 @@ static Address<DlcCheck> addChecks(DataObject &object,
   return array;
 }
 
+static Address<DlcCall> addCall(DataObject &object, const ProgramCall &call,
+                                ArrayRef<std::string> operators) {
+  auto attributes = object.allocate<dlc_attribute>(call.attributes.size());
+  for (auto [i, attribute] : enumerate(call.attributes)) {
+    object.store(attributes[i][&dlc_attribute::key],
+                 object.addString(attribute.first));
+    object.store(attributes[i][&dlc_attribute::value],
+                 object.addString(attribute.second));
+  }
+  auto forms =
+      object.allocate<DlcForm>(call.inputs.size() + call.outputs.size());
+  for (auto [i, form] :
+       enumerate(concat<const ProgramForm>(call.inputs, call.outputs))) {
+    object.store(forms[i][&DlcForm::dtype], form.dtype);
+    object.store(forms[i][&DlcForm::rank], int32_t(form.shape.size()));
+    object.store(forms[i][&DlcForm::shape], object.addArray(form.shape));
+  }
+
+  using Info = dlc_node_info;
+  auto to = object.allocate<DlcCall>();
+  Address<Info> node = to[&DlcCall::node];
+  object.store(node[&Info::name], object.addString(call.node));
+  object.store(node[&Info::op_type], object.addString(call.opType));
+  object.store(node[&Info::num_inputs], int32_t(call.inputs.size()));
+  object.store(node[&Info::num_outputs], int32_t(call.outputs.size()));
+  object.store(node[&Info::num_attributes], int32_t(call.attributes.size()));
+  object.store(node[&Info::attributes], attributes);
+  object.store(to[&DlcCall::forms], forms);
+  object.store(to[&DlcCall::operatorIndex],
+               lower_bound(operators, call.opType) - operators.begin());
+  return to;
+}
+
 static void storeLaunches(DataObject &object, Address<DlcEntry> entry,
-                          ArrayRef<ProgramLaunch> launches) {
+                          ArrayRef<ProgramLaunch> launches,
+                          ArrayRef<std::string> operators) {
   std::vector<DlcOperand> operands;
   auto array = object.allocate<DlcLaunch>(launches.size());
   for (auto [i, launch] : enumerate(launches)) {
     Address<DlcLaunch> to = array[i];
-    object.storeSymbol(to[&DlcLaunch::kernel], launch.kernel);
+    if (launch.call)
+      object.store(to[&DlcLaunch::call],
+                   addCall(object, *launch.call, operators));
+    else
+      object.storeSymbol(to[&DlcLaunch::kernel], launch.kernel);
     object.store(to[&DlcLaunch::nodes], object.addString(launch.nodes));
     object.store(to[&DlcLaunch::algorithm], object.addString(launch.algorithm));
     object.store(to[&DlcLaunch::firstOperand], operands.size());
@@ -93,7 +131,8 @@ static void storeLaunches(DataObject &object, Address<DlcEntry> entry,
 }
 
 static void storeEntry(DataObject &object, Address<DlcEntry> to,
-                       const ProgramEntry &entry) {
+                       const ProgramEntry &entry,
+                       ArrayRef<std::string> operators) {
   std::vector<DlcSlot> shapes;
   for (const ProgramTensor &tensor :
        concat<const ProgramTensor>(entry.inputs, entry.outputs))
@@ -110,15 +149,15 @@ static void storeEntry(DataObject &object, Address<DlcEntry> to,
   object.store(to[&DlcEntry::numExtents], entry.extents.size());
   object.store(to[&DlcEntry::arenaBytes], entry.arenaBytes);
   object.store(to[&DlcEntry::scratchBytes], entry.scratchBytes);
-  storeLaunches(object, to, entry.launches);
+  storeLaunches(object, to, entry.launches, operators);
 }
 
-DataObject buildTables(const Program &program, uint64_t weightBytes) {
-  // This section becomes read-only once the loader has filled in the pointers.
-  DataObject object(".data.rel.ro", alignof(DlcProgram));
+static Address<DlcProgram> addProgram(DataObject &object,
+                                      const Program &program) {
+  std::vector<std::string> operators = program.getOperators();
   auto entries = object.allocate<DlcEntry>(program.entries.size());
   for (auto [i, entry] : enumerate(program.entries))
-    storeEntry(object, entries[i], entry);
+    storeEntry(object, entries[i], entry, operators);
 
   auto to = object.allocate<DlcProgram>();
   object.store(to[&DlcProgram::name], object.addString(program.name));
@@ -127,10 +166,32 @@ DataObject buildTables(const Program &program, uint64_t weightBytes) {
   object.store(to[&DlcProgram::signatures],
                addPointers(object, program.entries, addSignature));
   object.store(to[&DlcProgram::entries], entries);
-  object.storeSymbol(to[&DlcProgram::weights], weightSymbol);
-  object.store(to[&DlcProgram::weightBytes], weightBytes);
+  object.store(to[&DlcProgram::operators],
+               addPointers(object, operators, addText));
+  object.store(to[&DlcProgram::numOperators], operators.size());
   object.store(to[&DlcProgram::numEntries], program.entries.size());
   object.store(to[&DlcProgram::instructionSet], program.instructionSet);
+  return to;
+}
+
+DataObject buildTables(const Program &program, uint64_t weightBytes) {
+  // This section becomes read-only once the loader has filled in the pointers.
+  DataObject object(".data.rel.ro", alignof(DlcProgram));
+  Address<DlcProgram> to = addProgram(object, program);
+  object.storeSymbol(to[&DlcProgram::weights], weightSymbol);
+  if (const std::optional<ProgramPreparation> &prepare = program.prepare) {
+    Program preparing = {program.name,
+                         program.cpu,
+                         program.precision,
+                         program.instructionSet,
+                         {prepare->entry}};
+    object.store(to[&DlcProgram::prepare], addProgram(object, preparing));
+    object.store(to[&DlcProgram::weightOffsets],
+                 object.addArray(prepare->offsets));
+    object.storeSymbol(to[&DlcProgram::loader], "dlcLoader");
+    weightBytes = prepare->bytes;
+  }
+  object.store(to[&DlcProgram::weightBytes], weightBytes);
   object.define("dlcProgram", to);
   return object;
 }

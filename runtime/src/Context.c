@@ -6,6 +6,7 @@
 #include "Clock.h"
 #include "Cpu.h"
 #include "Error.h"
+#include "Operators.h"
 #include "ThreadPool.h"
 #include "Weights.h"
 #include "Workspace.h"
@@ -24,6 +25,7 @@ struct dlc_context {
   dlc_weights *weights;
   DlcThreadPool *pool;
   DlcWorkspace workspace;
+  DlcOperators operators;
   uint64_t seed;
   /// Since the seed was set.
   uint64_t numRuns;
@@ -31,10 +33,6 @@ struct dlc_context {
   int32_t numEntries;
   EntryState entries[];
 };
-
-static dlc_status failNull(dlc_error *error, const char *argument) {
-  return dlcFail(error, DLC_INVALID_ARGUMENT, "`%s` is NULL", argument);
-}
 
 //===----------------------------------------------------------------------===//
 // Creating and destroying
@@ -48,6 +46,7 @@ static dlc_status initContext(dlc_context *context, dlc_weights *weights,
   for (int32_t i = 0; i < context->numEntries; ++i)
     DLC_TRY(dlcInitBinding(&context->entries[i].binding, weights->program,
                            (uint32_t)i, threads, error));
+  DLC_TRY(dlcInitOperators(&context->operators, weights->program, error));
   context->pool = dlcCreateThreadPool(threads);
   if (!context->pool)
     return dlcFailOutOfMemory(error);
@@ -58,10 +57,14 @@ dlc_status dlcCreateContext(const DlcProgram *program, dlc_weights *weights,
                             int32_t threads, dlc_context **context,
                             dlc_error *error) {
   if (!context)
-    return failNull(error, "context");
+    return dlcFailNull(error, "context");
   *context = NULL;
+  if (!weights && program->prepare)
+    return dlcFail(error, DLC_INVALID_ARGUMENT,
+                   "`weights` is NULL; model '%s' gets them from load_weights",
+                   program->name);
   if (!weights)
-    return failNull(error, "weights");
+    return dlcFailNull(error, "weights");
   if (weights->program != program)
     return dlcFail(error, DLC_INVALID_ARGUMENT,
                    "the weights belong to another library than '%s'",
@@ -89,6 +92,7 @@ void dlcDestroyContext(dlc_context *context) {
     return;
   dlcDestroyThreadPool(context->pool);
   dlcReleaseWorkspace(&context->workspace);
+  dlcDestroyOperators(&context->operators);
   for (int32_t i = 0; i < context->numEntries; ++i) {
     dlcDestroyBinding(&context->entries[i].binding);
     free(context->entries[i].profiles);
@@ -100,7 +104,7 @@ void dlcDestroyContext(dlc_context *context) {
 dlc_status dlcSetWorkspace(dlc_context *context, void *memory, size_t bytes,
                            dlc_error *error) {
   if (!context)
-    return failNull(error, "context");
+    return dlcFailNull(error, "context");
   dlcReleaseWorkspace(&context->workspace);
   if (memory)
     context->workspace = (DlcWorkspace){memory, bytes, .isLent = true};
@@ -109,9 +113,21 @@ dlc_status dlcSetWorkspace(dlc_context *context, void *memory, size_t bytes,
 
 dlc_status dlcSetSeed(dlc_context *context, uint64_t seed, dlc_error *error) {
   if (!context)
-    return failNull(error, "context");
+    return dlcFailNull(error, "context");
   context->seed = seed;
   context->numRuns = 0;
+  return DLC_OK;
+}
+
+dlc_status dlcRegisterOperator(dlc_context *context, const char *opType,
+                               dlc_operator_function function, void *userData,
+                               dlc_error *error) {
+  if (!context)
+    return dlcFailNull(error, "context");
+  if (!opType)
+    return dlcFailNull(error, "op_type");
+  dlcSetOperator(&context->operators, opType,
+                 (DlcOperator){function, userData});
   return DLC_OK;
 }
 
@@ -128,7 +144,7 @@ static EntryState *findEntry(dlc_context *context, int32_t entry) {
 static dlc_status failNoEntry(const dlc_context *context, int32_t entry,
                               dlc_error *error) {
   if (!context)
-    return failNull(error, "context");
+    return dlcFailNull(error, "context");
   return dlcFail(error, DLC_INVALID_ARGUMENT,
                  "there is no entry %d; the library has %d", entry,
                  context->numEntries);
@@ -137,7 +153,7 @@ static dlc_status failNoEntry(const dlc_context *context, int32_t entry,
 static dlc_status bindInputs(DlcBinding *binding, const dlc_tensor *inputs,
                              dlc_error *error) {
   if (!inputs && binding->signature->num_inputs != 0)
-    return failNull(error, "inputs");
+    return dlcFailNull(error, "inputs");
   return dlcBindShapes(binding, inputs, error);
 }
 
@@ -160,38 +176,56 @@ dlc_status dlcQuery(dlc_context *context, int32_t entry,
   return DLC_OK;
 }
 
-static void runLaunch(DlcThreadPool *pool, const DlcBinding *binding,
-                      const DlcLaunch *launch) {
-  DlcJob job = {launch->kernel, binding->operands + launch->firstOperand,
-                binding->extents, binding->values[launch->items]};
-  dlcRunJob(pool, &job);
+/// What the launches of one run share.
+typedef struct Run {
+  dlc_context *context;
+  const DlcBinding *binding;
+  DlcFloatMode callersMode;
+  dlc_error *error;
+} Run;
+
+static dlc_status runLaunch(Run *run, const DlcLaunch *launch) {
+  const DlcBinding *binding = run->binding;
+  void *const *operands = binding->operands + launch->firstOperand;
+  if (launch->kernel) {
+    DlcJob job = {launch->kernel, operands, binding->extents,
+                  binding->values[launch->items]};
+    dlcRunJob(run->context->pool, &job);
+    return DLC_OK;
+  }
+  dlcSetFloatMode(run->callersMode);
+  dlc_status status = dlcCallOperator(&run->context->operators, launch->call,
+                                      operands, binding->values, run->error);
+  run->callersMode = dlcEnterKernelFloatMode();
+  return status;
 }
 
-static void profileLaunch(DlcThreadPool *pool, const DlcBinding *binding,
-                          const DlcLaunch *launch,
-                          dlc_kernel_profile *profile) {
+static dlc_status profileLaunch(Run *run, const DlcLaunch *launch,
+                                dlc_kernel_profile *profile) {
   int64_t start = dlcNanoseconds();
-  runLaunch(pool, binding, launch);
+  dlc_status status = runLaunch(run, launch);
   profile->nanoseconds += dlcNanoseconds() - start;
   profile->runs += 1;
-  profile->flops = binding->values[launch->flops];
-  profile->bytes = binding->values[launch->bytes];
+  profile->flops = run->binding->values[launch->flops];
+  profile->bytes = run->binding->values[launch->bytes];
+  return status;
 }
 
-static void runLaunches(dlc_context *context, const EntryState *state) {
+static dlc_status runLaunches(dlc_context *context, const EntryState *state,
+                              dlc_error *error) {
   const DlcBinding *binding = &state->binding;
+  const DlcEntry *entry = binding->entry;
   dlcSetScratch(context->pool, binding->scratch, binding->scratchStride);
-  binding->extents[binding->entry->numExtents] =
+  binding->extents[entry->numExtents] =
       (int64_t)dlcGetRunKey(context->seed, context->numRuns++);
-  DlcFloatMode callersMode = dlcEnterKernelFloatMode();
-  for (uint32_t i = 0; i < binding->entry->numLaunches; ++i) {
-    const DlcLaunch *launch = &binding->entry->launches[i];
-    if (context->isProfiling)
-      profileLaunch(context->pool, binding, launch, &state->profiles[i]);
-    else
-      runLaunch(context->pool, binding, launch);
-  }
-  dlcSetFloatMode(callersMode);
+  Run run = {context, binding, dlcEnterKernelFloatMode(), error};
+  dlc_status status = DLC_OK;
+  for (uint32_t i = 0; status == DLC_OK && i < entry->numLaunches; ++i)
+    status = context->isProfiling
+                 ? profileLaunch(&run, &entry->launches[i], &state->profiles[i])
+                 : runLaunch(&run, &entry->launches[i]);
+  dlcSetFloatMode(run.callersMode);
+  return status;
 }
 
 dlc_status dlcRun(dlc_context *context, int32_t entry, const dlc_tensor *inputs,
@@ -200,17 +234,17 @@ dlc_status dlcRun(dlc_context *context, int32_t entry, const dlc_tensor *inputs,
   if (!state)
     return failNoEntry(context, entry, error);
   DlcBinding *binding = &state->binding;
+  DLC_TRY(dlcCheckOperators(&context->operators, binding->entry, error));
   DLC_TRY(bindInputs(binding, inputs, error));
   if (!outputs && binding->signature->num_outputs != 0)
-    return failNull(error, "outputs");
+    return dlcFailNull(error, "outputs");
   DLC_TRY(dlcCheckOutputs(binding, outputs, error));
   DLC_TRY(
       dlcReserveWorkspace(&context->workspace, binding->workspaceBytes, error));
   DLC_TRY(dlcBindAddresses(binding, inputs, outputs, context->weights->bytes,
                            &context->workspace, error));
   DLC_TRY(dlcStartWorkers(context->pool, error));
-  runLaunches(context, state);
-  return DLC_OK;
+  return runLaunches(context, state, error);
 }
 
 //===----------------------------------------------------------------------===//
@@ -233,7 +267,7 @@ static dlc_status clearProfiles(EntryState *state, dlc_error *error) {
 dlc_status dlcSetProfiling(dlc_context *context, int enabled,
                            dlc_error *error) {
   if (!context)
-    return failNull(error, "context");
+    return dlcFailNull(error, "context");
   for (int32_t i = 0; enabled && i < context->numEntries; ++i)
     DLC_TRY(clearProfiles(&context->entries[i], error));
   context->isProfiling = enabled;

@@ -21,6 +21,9 @@ dlc_status dlcQuery(dlc_context *context, int32_t entry,
 dlc_status dlcSetWorkspace(dlc_context *context, void *memory, size_t bytes,
                            dlc_error *error);
 dlc_status dlcSetSeed(dlc_context *context, uint64_t seed, dlc_error *error);
+dlc_status dlcRegisterOperator(dlc_context *context, const char *opType,
+                               dlc_operator_function function, void *userData,
+                               dlc_error *error);
 dlc_status dlcRun(dlc_context *context, int32_t entry, const dlc_tensor *inputs,
                   const dlc_tensor *outputs, dlc_error *error);
 

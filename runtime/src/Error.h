@@ -9,6 +9,11 @@
 __attribute__((cold, format(printf, 3, 4))) dlc_status
 dlcFail(dlc_error *error, dlc_status status, const char *format, ...);
 
+/// The same, but keeps the old message: it follows after a colon.
+__attribute__((cold, format(printf, 3, 4))) dlc_status
+dlcPrefixError(dlc_error *error, dlc_status status, const char *format, ...);
+
+dlc_status dlcFailNull(dlc_error *error, const char *argument);
 dlc_status dlcFailOutOfMemory(dlc_error *error);
 
 /// Returns the status of `call` from the enclosing function if it failed.

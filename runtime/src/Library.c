@@ -1,13 +1,68 @@
 //===- Library.c - The table that a model library exports -----------------===//
 
 #include "Context.h"
+#include "Error.h"
+#include "Loader.h"
 #include "Weights.h"
 
 /// The root of the tables that the compiler writes.
 extern const DlcProgram dlcProgram __attribute__((visibility("hidden")));
 
-static dlc_status createWeights(dlc_weights **weights, dlc_error *error) {
+/// How all three ways to get weights begin.
+static dlc_status openWeights(bool isLoading, dlc_weights **weights,
+                              dlc_error *error) {
+  if (!weights)
+    return dlcFailNull(error, "weights");
+  *weights = NULL;
+  if (dlcProgram.loader && !isLoading)
+    return dlcFail(error, DLC_INVALID_ARGUMENT,
+                   "model '%s' was compiled without its weights; call "
+                   "load_weights or load_weights_from_memory with a .params "
+                   "file, in place of create_weights",
+                   dlcProgram.name);
+  if (!dlcProgram.loader && isLoading)
+    return dlcFail(
+        error, DLC_INVALID_ARGUMENT,
+        "model '%s' loads no weights: those that it has are compiled "
+        "in; call create_weights, or compile with --runtime-weights",
+        dlcProgram.name);
   return dlcCreateWeights(&dlcProgram, weights, error);
+}
+
+static dlc_status abandonWeights(dlc_status status, dlc_weights **weights) {
+  dlcReleaseWeights(*weights);
+  *weights = NULL;
+  return status;
+}
+
+static dlc_status createWeights(dlc_weights **weights, dlc_error *error) {
+  return openWeights(/*isLoading=*/false, weights, error);
+}
+
+static dlc_status loadWeights(const char *path, dlc_weights **weights,
+                              dlc_error *error) {
+  DLC_TRY(openWeights(/*isLoading=*/true, weights, error));
+  if (!path)
+    return abandonWeights(dlcFailNull(error, "path"), weights);
+  dlc_status status = dlcProgram.loader->loadPath(*weights, path, error);
+  if (status == DLC_OK)
+    return DLC_OK;
+  dlcPrefixError(error, status, "cannot load '%s'", path);
+  return abandonWeights(status, weights);
+}
+
+static dlc_status loadWeightsFromMemory(const void *file, size_t bytes,
+                                        dlc_weights **weights,
+                                        dlc_error *error) {
+  DLC_TRY(openWeights(/*isLoading=*/true, weights, error));
+  if (!file)
+    return abandonWeights(dlcFailNull(error, "file"), weights);
+  dlc_status status =
+      dlcProgram.loader->loadMemory(*weights, file, bytes, error);
+  if (status == DLC_OK)
+    return DLC_OK;
+  dlcPrefixError(error, status, "cannot load the weights file");
+  return abandonWeights(status, weights);
 }
 
 static dlc_status createContext(dlc_weights *weights, int32_t threads,
@@ -27,6 +82,9 @@ static dlc_library library = {
     .set_profiling = dlcSetProfiling,
     .get_profile = dlcGetProfile,
     .set_seed = dlcSetSeed,
+    .load_weights = loadWeights,
+    .load_weights_from_memory = loadWeightsFromMemory,
+    .register_operator = dlcRegisterOperator,
 };
 
 __attribute__((constructor)) static void describeProgram(void) {
@@ -35,6 +93,12 @@ __attribute__((constructor)) static void describeProgram(void) {
   library.cpu = dlcProgram.cpu;
   library.precision = dlcProgram.precision;
   library.entries = dlcProgram.signatures;
+  library.num_operators = (int32_t)dlcProgram.numOperators;
+  library.operators = dlcProgram.operators;
+  if (dlcProgram.prepare) {
+    library.num_weights = dlcProgram.prepare->signatures[0]->num_inputs;
+    library.weights = dlcProgram.prepare->signatures[0]->inputs;
+  }
 }
 
 /// The linker exports this as NAME_model and as dlc_model. Nothing in here

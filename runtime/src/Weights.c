@@ -9,17 +9,13 @@
 
 dlc_status dlcCreateWeights(const DlcProgram *program, dlc_weights **weights,
                             dlc_error *error) {
-  if (!weights)
-    return dlcFail(error, DLC_INVALID_ARGUMENT, "`weights` is NULL");
-  *weights = NULL;
-
   const char *missing = dlcFindMissingFeature(program->instructionSet);
   if (missing)
     return dlcFail(error, DLC_UNSUPPORTED_CPU,
                    "model '%s' was compiled for %s, but this machine lacks %s",
                    program->name, program->cpu, missing);
 
-  dlc_weights *created = malloc(sizeof *created);
+  dlc_weights *created = calloc(1, sizeof *created);
   if (!created)
     return dlcFailOutOfMemory(error);
   created->program = program;
@@ -34,6 +30,8 @@ void dlcRetainWeights(dlc_weights *weights) {
 }
 
 void dlcReleaseWeights(dlc_weights *weights) {
-  if (weights && atomic_fetch_sub(&weights->references, 1) == 1)
-    free(weights);
+  if (!weights || atomic_fetch_sub(&weights->references, 1) != 1)
+    return;
+  dlcReleaseWorkspace(&weights->prepared);
+  free(weights);
 }

@@ -10,7 +10,7 @@ from harness.seeded import Array
 
 
 def build(folder: Path, name: str = "window", factor: int = 2, *variant: str) -> Path:
-    """Writes NAME.so and NAME.h. `variant` is a CPU, or "tsan"."""
+    """Writes NAME.so and NAME.h. `variant` is a CPU, "tsan" or "custom"."""
     tool = BUILD_DIR / "test" / "bin" / "make-window-sum"
     subprocess.run([tool, folder / name, name, str(factor), *variant], check=True)
     return folder / f"{name}.so"

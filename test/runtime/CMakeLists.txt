@@ -12,5 +12,6 @@ dlc_add_unit_test(RuntimeTests NO_MLIR
   CallTest.cpp
   FormulaTest.cpp
   MemoryTest.cpp
+  OperatorTest.cpp
   ThreadTest.cpp
   LINK DlcFixtures)

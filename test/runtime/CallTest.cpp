@@ -24,6 +24,15 @@ TEST_F(Call, DescribesItself) {
   EXPECT_STREQ(entry.outputs[0]->extents[1], "W - 2");
 }
 
+TEST_F(Call, HasNoWeightsToLoad) {
+  EXPECT_EQ(library->num_weights, 0);
+  dlc_weights *loaded = weights;
+  EXPECT_EQ(library->load_weights("model.params", &loaded, &error),
+            DLC_INVALID_ARGUMENT);
+  EXPECT_THAT(error.message, testing::HasSubstr("call create_weights"));
+  EXPECT_EQ(loaded, nullptr);
+}
+
 TEST_F(Call, QueryNeedsNoDataAndLeavesItAlone) {
   inputs[0].data = inputs[1].data = nullptr;
   outputs[0] = makeTensor(sums.data(), DLC_BOOL, {});

@@ -13,6 +13,8 @@ const char *const usage =
 Runs a model that dlc compiled; without input files, on seeded inputs.
 
   -o FILE             Write the outputs to an .npz file
+  --params FILE       The weights, for a library that loads them at run time
+  --seed N            The seed of the model's random operators (default: 0)
   --threads N         Threads to run on (default: one for each CPU)
   --input NAME=SHAPE  Seed this input, in a shape such as 1x3x224x224
   --info              Print the model's signature
@@ -38,6 +40,14 @@ static int parseCount(const std::string &option, const std::string &text,
     throw UsageError(option + " needs a whole number of at least " +
                      std::to_string(least) + ", not '" + text + "'");
   return *count;
+}
+
+static uint64_t parseSeed(const std::string &text) {
+  std::optional<uint64_t> seed = parseInteger<uint64_t>(text);
+  if (!seed)
+    throw UsageError("--seed needs a whole number from 0 to 2^64 - 1, not '" +
+                     text + "'");
+  return *seed;
 }
 
 /// Takes 1x3x8, 1,3,8 and (1, 3, 8) alike.
@@ -90,6 +100,10 @@ RunOptions parseOptions(std::span<char *const> arguments) {
     };
     if (word == "-o")
       options.outputFile = takeValue();
+    else if (word == "--params")
+      options.paramsFile = takeValue();
+    else if (word == "--seed")
+      options.seed = parseSeed(takeValue());
     else if (word == "--threads")
       options.threads = parseCount(word, takeValue(), 0);
     else if (word == "--runs")

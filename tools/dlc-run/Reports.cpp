@@ -19,7 +19,8 @@ static void printTensor(const char *role, const dlc_tensor_info &info) {
                            : "");
 }
 
-void printSignature(const dlc_library &library) {
+void printSignature(const LoadedModel &model) {
+  const dlc_library &library = model.getLibrary();
   std::printf("model:     %s\ncpu:       %s\nprecision: %s\n", library.name,
               library.cpu, library.precision);
   for (int32_t index = 0; index < library.num_entries; ++index) {
@@ -30,6 +31,14 @@ void printSignature(const dlc_library &library) {
     for (int32_t i = 0; i < entry.num_outputs; ++i)
       printTensor("output", *entry.outputs[i]);
   }
+  if (!model.getWeights().empty())
+    std::printf("loaded at run time:\n");
+  for (const dlc_tensor_info *weight : model.getWeights())
+    printTensor("weight", *weight);
+  if (!model.getOperators().empty())
+    std::printf("registered by the application:\n");
+  for (const char *opType : model.getOperators())
+    std::printf("  operator %s\n", opType);
 }
 
 void printLatency(std::vector<double> seconds, double firstRunSeconds,

@@ -3,13 +3,13 @@
 #ifndef DLC_TOOLS_DLC_RUN_REPORTS_H
 #define DLC_TOOLS_DLC_RUN_REPORTS_H
 
-#include "dlc/dlc.h"
+#include "dlc/Library/LoadedModel.h"
 
 #include <vector>
 
 namespace dlc {
 
-void printSignature(const dlc_library &library);
+void printSignature(const LoadedModel &model);
 void printLatency(std::vector<double> seconds, double firstRunSeconds,
                   size_t workspaceBytes);
 /// Each kernel has run at least once.

@@ -44,8 +44,14 @@ static std::vector<Array> allocateOutputs(const LoadedModel &model,
 }
 
 static void runModel(LoadedModel &model, const RunOptions &options) {
+  if (options.paramsFile)
+    model.loadWeights(*options.paramsFile);
+  else if (!model.getWeights().empty())
+    throw ModelError("the library was compiled without its weights; name a "
+                     "file of them with --params");
   std::vector<Array> inputs = gatherInputs(model.getInputs(), options);
   std::vector<dlc_tensor> inputTensors = toTensors(inputs);
+  model.setSeed(options.seed);
   LoadedModel::Needs needs = model.query(inputTensors);
   std::vector<Array> outputs = allocateOutputs(model, needs.outputs);
   std::vector<dlc_tensor> outputTensors = toTensors(outputs);
@@ -82,7 +88,7 @@ int main(int argc, char **argv) {
     }
     LoadedModel model(options.library, options.threads);
     if (options.info)
-      printSignature(model.getLibrary());
+      printSignature(model);
     if (asksForRun(options))
       runModel(model, options);
     return 0;

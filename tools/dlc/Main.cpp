@@ -22,6 +22,9 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
     return cl::list<std::string>(flag, cl::value_desc(value), cl::desc(meaning),
                                  cl::cat(ours));
   };
+  auto toggle = [&](llvm::StringRef flag, llvm::StringRef meaning) {
+    return cl::opt<bool>(flag, cl::desc(meaning), cl::cat(ours));
+  };
   static cl::opt<std::string> model(cl::Positional, cl::Required,
                                     cl::desc("MODEL.json"), cl::cat(ours));
   static auto output =
@@ -55,6 +58,9 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
                             "Describe the library, its kernels and memory");
   static auto sanitize =
       text("sanitize", "thread", "Instrument the library for ThreadSanitizer");
+  static auto runtimeWeights =
+      toggle("runtime-weights", "Build a library that loads its weights at run "
+                                "time (default if there is no weights file)");
   cl::HideUnrelatedOptions(ours);
   cl::SetVersionPrinter(
       [](llvm::raw_ostream &stream) { stream << "dlc " DLC_VERSION "\n"; });
@@ -71,7 +77,8 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
       .precision = precision,
       .emit = emit,
       .reportPath = report,
-      .sanitizeThreads = !sanitize.empty()};
+      .sanitizeThreads = !sanitize.empty(),
+      .runtimeWeights = runtimeWeights};
   std::string problem = llvm::toString(dlc::checkUsage(options));
   if (!target.empty() && target != "cpu")
     problem = "--target " + target + ": this dlc generates code for cpu only";

@@ -19,6 +19,8 @@ struct DriverOptions {
   std::string emit;
   std::string reportPath;
   bool sanitizeThreads = false;
+  /// The library loads its weights, and a file gives only shapes and types.
+  bool runtimeWeights = false;
 };
 
 /// Refuses options that are wrong whatever the model.

@@ -39,6 +39,15 @@ public:
   std::span<const dlc_tensor_info *const>
   getOutputs(int entry = DLC_FORWARD) const;
 
+  /// Empty unless the library loads its weights.
+  std::span<const dlc_tensor_info *const> getWeights() const;
+  /// The op_types of its Custom nodes.
+  std::span<const char *const> getOperators() const;
+
+  /// Starts over with a new context, on the weights in a file.
+  void loadWeights(const std::string &path);
+  void setSeed(uint64_t seed);
+
   struct Needs {
     /// Without data.
     std::vector<dlc_tensor> outputs;
@@ -59,6 +68,8 @@ public:
 private:
   const dlc_entry_info &getEntry(int entry) const;
   dlc_context *getContext();
+  /// Takes over `weights`.
+  void createContext(dlc_weights *weights);
   void check(dlc_status status) const;
 
   std::unique_ptr<void, int (*)(void *)> handle;

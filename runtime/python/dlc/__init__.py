@@ -10,16 +10,20 @@ from dlc._errors import (
     LoadError,
     OutOfMemoryError,
     UnsupportedCpuError,
+    WeightsError,
 )
 from dlc._model import Model, TensorInfo, load
+from dlc._operators import Node
 
 __all__ = [
     "Error",
     "InputError",
     "LoadError",
     "Model",
+    "Node",
     "OutOfMemoryError",
     "TensorInfo",
     "UnsupportedCpuError",
+    "WeightsError",
     "load",
 ]

@@ -9,20 +9,31 @@ from ctypes import (
     c_int,
     c_int32,
     c_int64,
+    c_size_t,
     c_uint32,
+    c_uint64,
     c_void_p,
 )
 
 import numpy as np
 
-from dlc._errors import Error, InputError, OutOfMemoryError, UnsupportedCpuError
+from dlc._errors import (
+    Error,
+    InputError,
+    OutOfMemoryError,
+    UnsupportedCpuError,
+    WeightsError,
+)
 
-API_VERSION = 1
+OLDEST_API_VERSION = 1
 MAX_RANK = 16
 MESSAGE_SIZE = 512
 RUNTIME_EXTENT = -1
 TENSOR_FLATTENED = 1
 FORWARD = 0
+SYSTEM_ERROR = 5
+BAD_WEIGHTS = 6
+OPERATOR_FAILED = 7
 
 # By dlc_dtype.
 DTYPES = [
@@ -45,6 +56,7 @@ _EXCEPTIONS = {
     2: InputError,
     3: OutOfMemoryError,
     4: UnsupportedCpuError,
+    BAD_WEIGHTS: WeightsError,
 }
 
 
@@ -92,8 +104,28 @@ class EntryInfo(Structure):
     )
 
 
+class Attribute(Structure):
+    _fields_ = (("key", c_char_p), ("value", c_char_p))
+
+
+class NodeInfo(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("op_type", c_char_p),
+        ("num_inputs", c_int32),
+        ("num_outputs", c_int32),
+        ("num_attributes", c_int32),
+        ("attributes", POINTER(Attribute)),
+    )
+
+
+OperatorFunction = CFUNCTYPE(
+    c_int, c_void_p, POINTER(NodeInfo), POINTER(Tensor), POINTER(Tensor), c_void_p
+)
+
+
 class Library(Structure):
-    """The start of dlc_library. Calls through it release the interpreter's lock."""
+    """dlc_library. Calls through it release the interpreter's lock."""
 
     # ctypes converts untyped pointers fastest.
     _fields_ = (
@@ -108,6 +140,23 @@ class Library(Structure):
         ("create_context", CFUNCTYPE(c_int, c_void_p, c_int32, c_void_p, c_void_p)),
         ("destroy_context", CFUNCTYPE(None, c_void_p)),
         ("query", CFUNCTYPE(c_int, c_void_p, c_int32, *[c_void_p] * 4)),
-        ("set_workspace", c_void_p),
+        ("set_workspace", CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t, c_void_p)),
         ("run", CFUNCTYPE(c_int, c_void_p, c_int32, *[c_void_p] * 3)),
+        ("set_profiling", c_void_p),
+        ("get_profile", c_void_p),
+        # The table of version 1 ends here.
+        ("set_seed", CFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p)),
+        ("num_weights", c_int32),
+        ("weights", POINTER(POINTER(TensorInfo))),
+        ("load_weights", CFUNCTYPE(c_int, c_char_p, c_void_p, c_void_p)),
+        (
+            "load_weights_from_memory",
+            CFUNCTYPE(c_int, c_void_p, c_size_t, c_void_p, c_void_p),
+        ),
+        ("num_operators", c_int32),
+        ("operators", POINTER(c_char_p)),
+        (
+            "register_operator",
+            CFUNCTYPE(c_int, c_void_p, c_char_p, OperatorFunction, c_void_p, c_void_p),
+        ),
     )

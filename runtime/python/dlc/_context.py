@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dlc import _capi
-from dlc._library import OpenLibrary, release_with
-
-Array = NDArray[Any]
+from dlc._library import release_with
+from dlc._operators import Array, Operator, Operators
+from dlc._weights import Weights
 
 
 def _address(array: Array) -> int:
@@ -23,23 +22,10 @@ def _address(array: Array) -> int:
         return array.ctypes.data
 
 
-class Weights:
-    def __init__(self, library: OpenLibrary) -> None:
-        self.library = library
-        self.handle = ctypes.c_void_p()
-        error = _capi.ErrorMessage()
-        error.check(
-            library.table.create_weights(ctypes.byref(self.handle), ctypes.byref(error))
-        )
-        release_with(
-            self, lambda handle: library.table.destroy_weights(handle), self.handle
-        )
-
-
 class Context:
     """One thread at a time may use it."""
 
-    def __init__(self, weights: Weights, threads: int) -> None:
+    def __init__(self, weights: Weights, threads: int, seed: int) -> None:
         library = weights.library
         self._table = library.table
         self._error = _capi.ErrorMessage()
@@ -70,6 +56,13 @@ class Context:
         self._run = self._table.run
         self._arguments = (self._handle, _capi.FORWARD, inputs, outputs)
         self._error_pointer = ctypes.byref(self._error)
+        self._workspace_bytes = ctypes.c_size_t()
+
+        # Earlier libraries have no random operators.
+        if self._table.api_version >= 2:
+            self._error.check(
+                self._table.set_seed(self._handle, seed, self._error_pointer)
+            )
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         """`inputs` are contiguous, and have the model's types."""
@@ -81,8 +74,11 @@ class Context:
             tensor.data = _address(array)
         for tensor, array in zip(self._outputs, outputs):
             tensor.data = _address(array)
-        self._error.check(self._run(*self._arguments, self._error_pointer))
+        self._launch(inputs, outputs)
         return outputs
+
+    def _launch(self, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+        self._error.check(self._run(*self._arguments, self._error_pointer))
 
     def _set_shapes(self, shapes: list[tuple[int, ...]]) -> None:
         self._input_shapes = None
@@ -91,10 +87,57 @@ class Context:
             tensor.rank = len(shape)
             tensor.shape = shape[: _capi.MAX_RANK]
         self._error.check(
-            self._table.query(*self._arguments, None, self._error_pointer)
+            self._table.query(
+                *self._arguments,
+                ctypes.byref(self._workspace_bytes),
+                self._error_pointer,
+            )
         )
         self._output_forms = [
             (tuple(tensor.shape[: tensor.rank]), _capi.DTYPES[tensor.dtype])
             for tensor in self._outputs
         ]
         self._input_shapes = shapes
+
+
+class CallingContext(Context):
+    """A context whose runs call Python functions."""
+
+    def __init__(
+        self,
+        weights: Weights,
+        threads: int,
+        seed: int,
+        functions: Mapping[str, Operator],
+    ) -> None:
+        super().__init__(weights, threads, seed)
+        self._weights = weights
+        self._workspace = np.empty(0, np.uint8)
+        self._operators = Operators(functions)
+        self._callback = _capi.OperatorFunction(self._operators.call)
+        for op_type in functions:
+            name = op_type.encode(errors="surrogateescape")
+            self._error.check(
+                self._table.register_operator(
+                    self._handle, name, self._callback, None, self._error_pointer
+                )
+            )
+
+    def _launch(self, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+        # Python owns the working memory, so that views of it cannot dangle.
+        if self._workspace.size < (size := self._workspace_bytes.value):
+            self._workspace = np.empty(size, np.uint8)
+            self._error.check(
+                self._table.set_workspace(
+                    self._handle, _address(self._workspace), size, self._error_pointer
+                )
+            )
+        operators = self._operators
+        operators.memory = (self._weights, self._workspace, inputs, outputs)
+        try:
+            status = self._run(*self._arguments, self._error_pointer)
+            if operators.exception is not None:
+                raise operators.exception
+            self._error.check(status)
+        finally:
+            operators.memory = operators.exception = None

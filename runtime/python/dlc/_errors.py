@@ -13,6 +13,10 @@ class UnsupportedCpuError(LoadError):
     """The library needs instructions that this CPU lacks."""
 
 
+class WeightsError(LoadError):
+    """The weights are not loaded, cannot be read, or do not fit the model."""
+
+
 class InputError(Error, ValueError):
     """An argument is missing or unknown, or has the wrong type or shape."""
 

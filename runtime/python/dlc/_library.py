@@ -61,7 +61,7 @@ def _find_table(library: ctypes.CDLL) -> _capi.Library:
         raise OSError("it is not a model that dlc compiled")
     library.dlc_model.restype = ctypes.c_void_p
     table = _capi.Library.from_address(library.dlc_model())
-    if table.api_version < _capi.API_VERSION:
+    if table.api_version < _capi.OLDEST_API_VERSION:
         raise OSError("an older dlc compiled it; compile it again")
     return table
 

@@ -1,0 +1,14 @@
+//===- Program.cpp - A compiled model, ready to be linked -----------------===//
+
+#include "dlc/Library/Program.h"
+
+#include <set>
+
+std::vector<std::string> dlc::Program::getOperators() const {
+  std::set<std::string> operators;
+  for (const ProgramEntry &entry : entries)
+    for (const ProgramLaunch &launch : entry.launches)
+      if (launch.call)
+        operators.insert(launch.call->opType);
+  return {operators.begin(), operators.end()};
+}

@@ -17,5 +17,6 @@ dlc_add_library(DlcImport
   MXNet/Variables.cpp
   Node.cpp
   Operator.cpp
+  OperatorList.cpp
   WeightStore.cpp
   LINK DlcFormats DlcNN DlcSym nlohmann_json::nlohmann_json)

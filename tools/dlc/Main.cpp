@@ -1,6 +1,7 @@
 //===- Main.cpp - The compiler's command line -----------------------------===//
 
 #include "dlc/Driver/Driver.h"
+#include "dlc/Import/OperatorList.h"
 #include "dlc/Version.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -61,6 +62,13 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
   static auto runtimeWeights =
       toggle("runtime-weights", "Build a library that loads its weights at run "
                                 "time (default if there is no weights file)");
+  // Like --help, it needs no model.
+  static cl::opt<bool> listsOperators(
+      "list-operators", cl::desc("List the operators that dlc has and lacks"),
+      cl::ValueDisallowed, cl::cat(ours), cl::callback([](const bool &) {
+        dlc::listOperators(llvm::outs());
+        std::exit(0);
+      }));
   cl::HideUnrelatedOptions(ours);
   cl::SetVersionPrinter(
       [](llvm::raw_ostream &stream) { stream << "dlc " DLC_VERSION "\n"; });

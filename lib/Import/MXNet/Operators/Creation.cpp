@@ -28,6 +28,17 @@ static Type getCreatedType(Node &node, Builder &b) {
   return getDtype(node, b, "dtype", b.getF32Type());
 }
 
+/// MXNet 2 writes a number three times: as an integer, an unsigned one and a
+/// double, of which "value_type" chooses one.
+static double getTypedNumber(Node &node, StringRef name,
+                             ArrayRef<StringRef> typedNames) {
+  if (!node.find<StringRef>("value_type"))
+    return node.get<double>(name);
+  node.ignore(typedNames);
+  return node.get<double>(
+      typedNames[node.getChoice("value_type", {"0", "1", "2"}).front() - '0']);
+}
+
 /// Here the type is a number, or -1 for the default.
 static Value convertZerosWithoutDtype(Node &node, Builder &b) {
   auto code = node.get<int64_t>("dtype", -1);
@@ -59,7 +70,10 @@ static Value convertArange(Node &node, Builder &b) {
   if (!stop)
     stop = std::exchange(start, 0);
   double count = std::ceil((*stop - start) / step);
-  if (!(count >= 1 && count <= static_cast<double>(maxElements)))
+  if (node.hasNumPyShapes() && std::isfinite(count))
+    count = std::max(count, 0.0);
+  if (!(count >= (node.hasNumPyShapes() ? 0 : 1) &&
+        count <= static_cast<double>(maxElements)))
     refuse(
         "the range from {0:g} to {1:g} in steps of {2:g} is empty, or past the "
         "limit of 2^40 elements",
@@ -70,7 +84,10 @@ static Value convertArange(Node &node, Builder &b) {
 
 static Value convertLinspace(Node &node, Builder &b) {
   node.ignore({"ctx"});
-  double start = node.get<double>("start"), stop = node.get<double>("stop");
+  double start = getTypedNumber(node, "start",
+                                {"start_int", "start_uint", "start_double"});
+  double stop =
+      getTypedNumber(node, "stop", {"stop_int", "stop_uint", "stop_double"});
   auto count = node.get<int64_t>("num");
   if (count < 0)
     node.reject("num", "it must not be negative");
@@ -137,8 +154,9 @@ void mxnet::addCreation(OperatorTable &table) {
   addFills("_zeros", {"zeros_like", "_sparse_zeros_like"}, 0);
   addFills("_ones", {"ones_like"}, 1);
   table.add({"_full", "_npi_full"}, Unrelated, [](Node &node, Builder &b) {
-    return createFilled(node, b, node.get<double>("value"),
-                        getCreatedType(node, b));
+    double value = getTypedNumber(node, "value",
+                                  {"int_value", "uint_value", "double_value"});
+    return createFilled(node, b, value, getCreatedType(node, b));
   });
   table.add({"_zeros_without_dtype"}, Unrelated, convertZerosWithoutDtype);
   table.add({"_arange"}, Unrelated, convertArange);

@@ -1,6 +1,6 @@
 //===- Reduction.cpp - Reductions -----------------------------------------===//
 
-#include "Common.h"
+#include "Positions.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
@@ -79,12 +79,14 @@ static Results convertMoments(Node &node, Builder &b) {
   return results;
 }
 
-/// The first position along `axis` that holds the extreme, in the type of x.
-/// NaN is never the extreme, unless it comes first.
-static Value findExtreme(Builder &b, Combiner combiner, Value x, int64_t axis) {
+Value mxnet::findExtreme(Builder &b, Combiner combiner, Value x, int64_t axis,
+                         Type positionType) {
   Shape shape = b.shape(x);
-  Type type = elementTypeOf(x);
-  x = widenToFloat(b, x);
+  // An f32 counts only to 2^24, which is as far as a result of that type does.
+  constexpr int64_t mostInSingle = 1 << 24;
+  bool mayBeLong =
+      !positionType.isF32() && shape[axis].getRange().max > mostInSingle;
+  x = mayBeLong ? b.cast(x, b.getF64Type()) : widenToFloat(b, x);
   Value position = b.iota(axis, shape, elementTypeOf(x));
   Value isNumber = b.map(Function::Equal, {x, x});
   Value inPlaceOfNaN =
@@ -95,7 +97,7 @@ static Value findExtreme(Builder &b, Combiner combiner, Value x, int64_t axis) {
   Value candidates =
       b.map(Function::Select, {b.map(Function::Equal, {x, extreme}), position,
                                nn::getIdentity(Combiner::Min)});
-  return b.cast(b.reduce(Combiner::Min, candidates, {axis}), type);
+  return b.cast(b.reduce(Combiner::Min, candidates, {axis}), positionType);
 }
 
 static Operator::Converter makeArgReduction(Combiner combiner) {
@@ -104,7 +106,7 @@ static Operator::Converter makeArgReduction(Combiner combiner) {
     if (!node.find<int64_t>("axis"))
       node.reject("axis", "MXNet needs an axis here");
     int64_t axis = node.getAxis("axis", rankOf(x));
-    Value found = findExtreme(b, combiner, x, axis);
+    Value found = findExtreme(b, combiner, x, axis, elementTypeOf(x));
     return node.get("keepdims", false)
                ? found
                : b.reshape(found, dropAxes(b.shape(x), {axis}));
@@ -114,7 +116,7 @@ static Operator::Converter makeArgReduction(Combiner combiner) {
 static Value convertArgmaxChannel(Node &node, Builder &b) {
   Value x = node.getInput();
   requireAxes(x, 2);
-  return b.reshape(findExtreme(b, Combiner::Max, x, 1),
+  return b.reshape(findExtreme(b, Combiner::Max, x, 1, elementTypeOf(x)),
                    dropAxes(b.shape(x), {1}));
 }
 

@@ -1,6 +1,6 @@
 //===- Splitting.cpp - Taking tensors apart and joining them --------------===//
 
-#include "Common.h"
+#include "Positions.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
@@ -50,14 +50,10 @@ static void getSliceChannelPorts(Attributes &attributes, Ports &ports) {
   ports.outputs.front() = "output0"; // Even if it is the only one.
 }
 
-/// Into "sections" parts, of which the first may be one longer than the rest,
-/// or else into parts that start at "indices".
-static Results convertSplitV2(Node &node, Builder &b) {
+Results mxnet::splitAlong(Node &node, Builder &b, Value x, int64_t axis) {
   bool squeezes = node.get("squeeze_axis", false);
   auto sections = node.get<int64_t>("sections", 0);
   Shape bounds = toShape(node.get<Ints>("indices"));
-  Value x = node.getInput(0, {.extraAxes = squeezes ? 1 : 0});
-  int64_t axis = node.getAxis("axis", rankOf(x), 1);
   Extent whole = b.shape(x)[axis];
   if (sections > 0) {
     if (squeezes)
@@ -76,7 +72,13 @@ static Results convertSplitV2(Node &node, Builder &b) {
   return squeezes ? squeezeParts(node, b, parts, axis) : parts;
 }
 
-static void getSplitV2Ports(Attributes &attributes, Ports &ports) {
+static Results convertSplitV2(Node &node, Builder &b) {
+  Value x =
+      node.getInput(0, {.extraAxes = node.get("squeeze_axis", false) ? 1 : 0});
+  return splitAlong(node, b, x, node.getAxis("axis", rankOf(x), 1));
+}
+
+void mxnet::nameSections(Attributes &attributes, Ports &ports) {
   if (auto sections = attributes.get<int64_t>("sections", 0); sections > 0)
     numberOutputs(attributes, "sections", sections, ports);
   else
@@ -105,7 +107,7 @@ void mxnet::addSplitting(OperatorTable &table) {
   table.add({"SliceChannel", "split"}, Unrelated, convertSliceChannel)
       .ports(getSliceChannelPorts);
   table.add({"_split_v2", "_npi_split"}, Unrelated, convertSplitV2)
-      .ports(getSplitV2Ports);
+      .ports(nameSections);
   table.add({"Concat", "concat", "_sparse_concat"}, SameRank, convertConcat);
   table.add({"stack"}, Unrelated, convertStack);
 }

@@ -4,8 +4,11 @@
 
 #include "ByteReader.h"
 #include "Npy.h"
+#include "Npz.h"
 #include "Params.h"
 #include "Zip.h"
+
+#include "dlc/Formats/Archive.h"
 
 #include <cerrno>
 #include <filesystem>
@@ -17,41 +20,11 @@
 using namespace dlc;
 namespace fs = std::filesystem;
 
-static constexpr std::string_view npySuffix = ".npy";
-
-static Array parseNpzEntry(const ZipEntry &entry) {
-  Array content;
-  content.bytes = entry.stored;
-  if (entry.isDeflated)
-    content.adopt(entry.inflate());
-  entry.verify(content.bytes);
-  Array array = parseNpy(content.bytes);
-  if (!array.owner)
-    array.owner = content.owner;
-  return array;
-}
-
-static std::vector<Array> parseNpz(Bytes file) {
-  std::vector<Array> arrays;
-  for (const ZipEntry &entry : parseZip(file)) {
-    std::string name = entry.name;
-    if (name.ends_with(npySuffix))
-      name.resize(name.size() - npySuffix.size());
-    try {
-      arrays.push_back(parseNpzEntry(entry));
-    } catch (const FormatError &error) {
-      throw FormatError("array '", name, "': ", error.what());
-    }
-    arrays.back().name = name;
-  }
-  return arrays;
-}
-
-static std::vector<Array> parseAnyFormat(Bytes file) {
+static std::vector<Array> parseAnyFormat(Bytes file, ExpansionBudget budget) {
   if (isParams(file))
-    return parseParams(file);
+    return parseParams(file, budget);
   if (isZip(file))
-    return parseNpz(file);
+    return parseNpz(file, budget);
   if (isNpy(file))
     return {parseNpy(file)};
   if (file.empty())
@@ -60,16 +33,21 @@ static std::vector<Array> parseAnyFormat(Bytes file) {
     throw FormatError("the file is truncated: it ends inside its header");
   if (asText(file).starts_with("version https://git-lfs"))
     throw FormatError("it is a Git LFS pointer; run 'git lfs pull'");
+  if (isArchive(file))
+    throw FormatError("it is an archive; name a file in it, as in "
+                      "model.tar.gz/model-0000.params");
   throw FormatError("it is not a .params, .npz or .npy file");
 }
 
-std::vector<Array> dlc::parseArrays(Bytes file, const std::string &path,
-                                    const std::shared_ptr<const void> &owner) {
+std::vector<Array> dlc::parseArrays(const File &file, const std::string &path) {
+  // What an archive has expanded already earns no larger budget.
+  Bytes stored = file.onDisk ? file.onDisk->getBytes() : file.bytes;
   try {
-    std::vector<Array> arrays = parseAnyFormat(file);
+    std::vector<Array> arrays =
+        parseAnyFormat(file.bytes, ExpansionBudget(stored.size()));
     for (Array &array : arrays)
       if (!array.owner)
-        array.owner = owner;
+        array.owner = file.owner;
     return arrays;
   } catch (const FormatError &error) {
     throw FormatError("cannot read '", path, "': ", error.what());
@@ -78,9 +56,12 @@ std::vector<Array> dlc::parseArrays(Bytes file, const std::string &path,
   }
 }
 
+std::vector<Array> dlc::parseArrays(Bytes file, const std::string &path) {
+  return parseArrays(File{{file, nullptr}, nullptr}, path);
+}
+
 std::vector<Array> dlc::readArrays(const std::string &path) {
-  auto file = std::make_shared<MappedFile>(path);
-  return parseArrays(file->getBytes(), path, file);
+  return parseArrays(readFile(path), path);
 }
 
 /// Writes beside `path` and renames, so that no reader sees half a file.

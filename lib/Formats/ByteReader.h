@@ -16,6 +16,13 @@ namespace dlc {
 static_assert(std::endian::native == std::endian::little,
               "files are read and written in the host's byte order");
 
+/// A fuzzer's changes would never get past a checksum.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr bool verifiesChecksums = false;
+#else
+constexpr bool verifiesChecksums = true;
+#endif
+
 inline std::string_view asText(Bytes bytes) {
   return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
 }
@@ -44,16 +51,22 @@ public:
     return value;
   }
 
-  /// Refuses a count of records that could not fit in what is left.
+  /// Refuses a count of records that could not fit in what is left, or whose
+  /// few bytes each would take gigabytes once they are read.
   void checkCount(uint64_t count, size_t leastRecordSize,
                   const char *what) const {
     if (count > rest.size() / leastRecordSize)
       throw FormatError("the file is truncated or damaged: it announces ",
                         count, " ", what, ", but only ", rest.size(),
                         " bytes are left");
+    if (count > maxRecords)
+      throw FormatError("its ", count, " ", what, " are past the limit of ",
+                        maxRecords);
   }
 
 private:
+  static constexpr uint64_t maxRecords = 1'000'000;
+
   Bytes rest;
 };
 

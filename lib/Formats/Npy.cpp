@@ -9,6 +9,7 @@
 #include "Npy.h"
 
 #include "ByteReader.h"
+#include "StoredType.h"
 
 #include <algorithm>
 #include <charconv>
@@ -17,10 +18,6 @@
 using namespace dlc;
 
 static constexpr std::string_view magic = "\x93NUMPY";
-
-/// Indexed by dlc_dtype.
-static constexpr std::string_view typeCodes[] = {"f4", "f8", "f2", "u1",
-                                                 "i4", "i1", "i8", "b1"};
 
 namespace {
 
@@ -130,21 +127,20 @@ private:
 
 } // namespace
 
-static dlc_dtype getDtype(std::string_view descr) {
+static const StoredType &getStoredType(std::string_view descr) {
   std::string_view code = descr;
   if (code.find_first_of("<>|=") == 0)
     code.remove_prefix(1);
-  const auto *found = std::ranges::find(typeCodes, code);
-  if (found == std::end(typeCodes))
+  auto found = std::ranges::find(getStoredTypes(), code, &StoredType::npyCode);
+  if (found == getStoredTypes().end())
     throw FormatError("type '", descr.substr(0, 16),
-                      "' is not supported; dlc reads float16, float32, "
-                      "float64, int8, uint8, int32, int64 and bool");
-  return static_cast<dlc_dtype>(found - std::begin(typeCodes));
+                      "' is not supported; dlc reads integers, bool, and "
+                      "floats of up to 64 bits");
+  return *found;
 }
 
-static void swapByteOrder(Array &array) {
+static void swapByteOrder(Array &array, size_t size) {
   std::vector<std::byte> swapped(array.bytes.begin(), array.bytes.end());
-  size_t size = getElementSize(array.dtype);
   for (size_t offset = 0; offset < swapped.size(); offset += size)
     std::ranges::reverse(std::span(swapped).subspan(offset, size));
   array.adopt(std::move(swapped));
@@ -184,12 +180,13 @@ Array dlc::parseNpy(Bytes file) {
     throw FormatError("the .npy header lacks one of 'descr', 'fortran_order' "
                       "and 'shape'");
 
+  const StoredType &type = getStoredType(*header.descr);
   Array array;
-  array.dtype = getDtype(*header.descr);
   array.shape = *header.shape;
-  array.bytes = reader.take(getByteSize(array.dtype, array.shape), "its data");
+  array.bytes = reader.take(type.getByteSize(array.shape), "its data");
   if (header.descr->starts_with('>'))
-    swapByteOrder(array);
+    swapByteOrder(array, type.size);
+  type.decode(array);
   if (*header.isFortranOrder)
     convertFromFortranOrder(array);
   return array;
@@ -198,7 +195,7 @@ Array dlc::parseNpy(Bytes file) {
 std::string dlc::makeNpyHeader(const Array &array) {
   std::string text = "{'descr': '";
   text += getElementSize(array.dtype) == 1 ? '|' : '<';
-  text += typeCodes[array.dtype];
+  text += getStoredTypes()[array.dtype].npyCode;
   text += "', 'fortran_order': False, 'shape': (";
   for (int64_t extent : array.shape)
     text += std::to_string(extent) + ", ";

@@ -9,6 +9,8 @@
 #include "Params.h"
 
 #include "ByteReader.h"
+#include "Sparse.h"
+#include "StoredType.h"
 
 #include <optional>
 
@@ -24,55 +26,99 @@ bool dlc::isParams(Bytes file) {
          ByteReader(file).read<uint64_t>("the header") == listMagic;
 }
 
-static void readDenseStorage(ByteReader &reader) {
-  auto storage = reader.read<int32_t>("its kind of storage");
-  if (storage == 1 || storage == 2)
-    throw FormatError("it is sparse (", storage == 1 ? "row_sparse" : "csr",
-                      "), and dlc reads only dense arrays; save it after "
-                      "tostype('default')");
-  // -1 is the storage of an array that has no shape yet.
-  if (storage != 0 && storage != -1)
-    throw FormatError("unknown kind of storage ", storage);
-}
+namespace {
 
-static dlc_dtype readDtype(ByteReader &reader) {
-  static constexpr const char *laterTypes[] = {"int16", "uint16", "uint32",
-                                               "uint64", "bfloat16"};
-  auto code = reader.read<int32_t>("its type");
-  if (code >= 0 && code <= DLC_BOOL)
-    return static_cast<dlc_dtype>(code);
-  if (code > DLC_BOOL && code <= DLC_BOOL + std::ssize(laterTypes))
-    throw FormatError("type ", laterTypes[code - DLC_BOOL - 1],
-                      " is not supported");
-  throw FormatError("unknown type code ", code);
-}
+enum class Storage : int32_t { Undefined = -1, Dense, RowSparse, Csr };
 
-static std::optional<Array> readArray(ByteReader &reader) {
-  auto version = reader.read<uint32_t>("its header");
-  bool isVersioned = version >= version1 && version <= version3;
-  if (version == version2 || version == version3)
-    readDenseStorage(reader);
+/// Reads the record of one array.
+class RecordReader {
+public:
+  explicit RecordReader(ByteReader &reader)
+      : reader(reader), version(reader.read<uint32_t>("its header")) {}
 
-  int64_t rank = version;
-  if (isVersioned)
-    rank = reader.read<int32_t>("its rank");
-  if (rank == (version == version3 ? -1 : 0))
-    return std::nullopt;
-  if (rank < 0 || rank > DLC_MAX_RANK)
-    throw FormatError("rank ", rank, " is outside the limits of 0 to ",
-                      DLC_MAX_RANK);
+  /// Nothing for an array that had no shape yet.
+  std::optional<Array> read(ExpansionBudget &budget) {
+    Storage storage = readStorage();
+    bool isSparse = storage > Storage::Dense;
+    Extents valueShape = isSparse ? readPartShape() : Extents();
+    std::optional<Extents> shape = readShape();
+    if (!shape)
+      return std::nullopt;
+    reader.take(8, "its device");
+    const StoredType &type = readType();
+    if (!isSparse)
+      return readElements({type, *shape});
 
-  Array array;
-  for (int64_t axis = 0; axis < rank; ++axis)
-    array.shape.push_back(isVersioned ? reader.read<int64_t>("its shape")
-                                      : reader.read<uint32_t>("its shape"));
-  reader.take(8, "its device");
-  array.dtype = readDtype(reader);
-  array.bytes = reader.take(getByteSize(array.dtype, array.shape), "its data");
-  return array;
-}
+    // All parts are described before the first one's elements.
+    std::optional<Part> rowStarts;
+    if (storage == Storage::Csr)
+      rowStarts.emplace(Part{readType(), readPartShape()});
+    Part indices = {readType(), readPartShape()};
+    SparseArray sparse = {*shape, readElements({type, valueShape}), {}, {}};
+    if (rowStarts)
+      sparse.rowStarts = readElements(*rowStarts);
+    sparse.indices = readElements(indices);
+    return makeDense(sparse, budget);
+  }
 
-std::vector<Array> dlc::parseParams(Bytes file) {
+private:
+  using Extents = std::vector<int64_t>;
+  struct Part {
+    const StoredType &type;
+    Extents shape;
+  };
+
+  Storage readStorage() {
+    if (version != version2 && version != version3)
+      return Storage::Dense;
+    auto storage = reader.read<Storage>("its kind of storage");
+    if (storage < Storage::Undefined || storage > Storage::Csr)
+      throw FormatError("unknown kind of storage ", int32_t(storage));
+    return storage;
+  }
+
+  std::optional<Extents> readShape() {
+    bool isVersioned = version >= version1 && version <= version3;
+    int64_t rank = version;
+    if (isVersioned)
+      rank = reader.read<int32_t>("its rank");
+    if (rank == (version == version3 ? -1 : 0))
+      return std::nullopt;
+    if (rank < 0 || rank > DLC_MAX_RANK)
+      throw FormatError("rank ", rank, " is outside the limits of 0 to ",
+                        DLC_MAX_RANK);
+    Extents shape(rank);
+    for (int64_t &extent : shape)
+      extent = isVersioned ? reader.read<int64_t>("its shape")
+                           : reader.read<uint32_t>("its shape");
+    return shape;
+  }
+
+  /// A part of a sparse array that has no shape is empty.
+  Extents readPartShape() { return readShape().value_or(Extents{0}); }
+
+  const StoredType &readType() {
+    auto code = reader.read<int32_t>("its type");
+    if (code < 0 || code >= std::ssize(getStoredTypes()))
+      throw FormatError("unknown type code ", code);
+    return getStoredTypes()[code];
+  }
+
+  Array readElements(const Part &part) {
+    Array array;
+    array.shape = part.shape;
+    array.bytes = reader.take(part.type.getByteSize(part.shape), "its data");
+    part.type.decode(array);
+    return array;
+  }
+
+  ByteReader &reader;
+  uint32_t version;
+};
+
+} // namespace
+
+std::vector<Array> dlc::parseParams(Bytes file, ExpansionBudget &budget) {
   ByteReader reader(file);
   reader.take(16, "the header");
   auto count = reader.read<uint64_t>("the number of arrays");
@@ -82,7 +128,7 @@ std::vector<Array> dlc::parseParams(Bytes file) {
   std::vector<bool> isKept;
   for (uint64_t index = 0; index < count; ++index) {
     try {
-      std::optional<Array> array = readArray(reader);
+      std::optional<Array> array = RecordReader(reader).read(budget);
       isKept.push_back(array.has_value());
       if (array)
         arrays.push_back(std::move(*array));

@@ -1,4 +1,4 @@
-//===- Zip.cpp - The archives that hold .npz files ------------------------===//
+//===- Zip.cpp - The archives of .npz and .mar files ----------------------===//
 //
 // Entries come first, then a directory of them, then an end record that
 // locates the directory. A field that is too narrow holds all ones, and its
@@ -12,7 +12,6 @@
 
 #include <algorithm>
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 using namespace dlc;
@@ -145,7 +144,7 @@ bool dlc::isZip(Bytes file) {
          (hasMagicAt(file, 0, entryMagic) || hasMagicAt(file, 0, endMagic));
 }
 
-std::vector<ZipEntry> dlc::parseZip(Bytes file) {
+std::vector<ZipEntry> dlc::parseZip(Bytes file, ExpansionBudget &budget) {
   auto [directory, count] = findDirectory(file);
   directory.checkCount(count, directoryRecordSize, "entries");
   std::vector<ZipEntry> entries;
@@ -156,38 +155,19 @@ std::vector<ZipEntry> dlc::parseZip(Bytes file) {
     storedBytes += entries.back().stored.size();
     if (storedBytes > file.size())
       throw FormatError("the archive is damaged: its entries overlap");
+    if (entries.back().isDeflated)
+      budget.spend(entries.back().size, "store it without compression");
   }
   return entries;
 }
 
-std::vector<std::byte> ZipEntry::inflate() const {
-  constexpr uint64_t bestDeflateRatio = 1032;
-  if (size / bestDeflateRatio > stored.size())
-    throw FormatError("it is damaged: ", stored.size(),
-                      " bytes cannot expand to ", size);
-  // One spare byte shows a stream that is longer than announced.
-  std::vector<std::byte> content(size + 1);
-  z_stream stream = {};
-  stream.next_in = reinterpret_cast<const Bytef *>(stored.data());
-  stream.next_out = reinterpret_cast<Bytef *>(content.data());
-  int status = inflateInit2(&stream, -MAX_WBITS);
-  while (status == Z_OK) {
-    stream.avail_in =
-        std::min<size_t>(stored.size() - stream.total_in, UINT32_MAX);
-    stream.avail_out =
-        std::min<size_t>(content.size() - stream.total_out, UINT32_MAX);
-    status = ::inflate(&stream, Z_NO_FLUSH);
-  }
-  content.resize(stream.total_out);
-  inflateEnd(&stream);
-  if (status != Z_STREAM_END)
-    throw FormatError("its compressed data is damaged");
-  return content;
-}
-
-void ZipEntry::verify(Bytes content) const {
-  if (content.size() != size || extendChecksum(0, content) != checksum)
+SharedBytes ZipEntry::read() const {
+  SharedBytes content =
+      isDeflated ? decompress(stored, Framing::None) : SharedBytes{stored, {}};
+  if (content.bytes.size() != size ||
+      (verifiesChecksums && extendChecksum(0, content.bytes) != checksum))
     throw FormatError("it is damaged: its checksum does not match");
+  return content;
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,9 +1,9 @@
-//===- Zip.h - The archives that hold .npz files --------------------------===//
+//===- Zip.h - The archives of .npz and .mar files ------------------------===//
 
 #ifndef DLC_LIB_FORMATS_ZIP_H
 #define DLC_LIB_FORMATS_ZIP_H
 
-#include "dlc/Formats/MappedFile.h"
+#include "Expansion.h"
 
 #include <cstdint>
 #include <ostream>
@@ -18,14 +18,12 @@ struct ZipEntry {
   uint32_t checksum = 0;
   bool isDeflated = false;
 
-  /// The content of a deflated entry.
-  std::vector<std::byte> inflate() const;
-  /// Throws unless `content` is what was archived.
-  void verify(Bytes content) const;
+  /// Throws FormatError unless the content is what was archived.
+  SharedBytes read() const;
 };
 
 bool isZip(Bytes file);
-std::vector<ZipEntry> parseZip(Bytes file);
+std::vector<ZipEntry> parseZip(Bytes file, ExpansionBudget &budget);
 
 /// Writes uncompressed entries, always in the 64-bit form.
 class ZipWriter {

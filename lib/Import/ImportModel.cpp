@@ -25,9 +25,9 @@ llvm::Error dlc::checkUsage(const ImportOptions &options) {
   return llvm::Error::success();
 }
 
-static ImportedModel importMXNet(MLIRContext &context,
-                                 const ImportOptions &options) {
+static ImportedModel importMXNet(MLIRContext &context, ImportOptions options) {
   using namespace mxnet;
+  options.modelPath = findSymbolFile(options.modelPath);
   Symbol symbol = readSymbolFile(context, options.modelPath);
   upgrade(context, symbol);
   if (options.poolingRoundsUp)

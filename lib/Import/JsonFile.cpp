@@ -2,10 +2,11 @@
 
 #include "JsonFile.h"
 
-#include "dlc/Formats/MappedFile.h"
+#include "dlc/Formats/File.h"
 #include "dlc/Import/ImportError.h"
 
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace dlc;
@@ -118,30 +119,52 @@ static void checkIsText(StringRef content) {
     refuse("the file is empty");
   if (content.starts_with(StringRef("\x12\x01\0\0", 4)))
     refuse("the file holds weights; give the model's -symbol.json");
-  if (content.starts_with("\x1F\x8B") || content.starts_with("PK\x03\x04"))
-    refuse(
-        "the file is an archive; unpack it and give the model's -symbol.json");
+  for (StringRef magic : {"BZh",
+                          "\xFD"
+                          "7zXZ",
+                          "\x28\xB5\x2F\xFD", "7z\xBC\xAF", "Rar!"})
+    if (content.starts_with(magic))
+      refuse(
+          "the file is an archive, but not a .tar.gz, .tar or zip; unpack it");
   if (content.starts_with("version https://git-lfs"))
     refuse("the file is a Git LFS pointer; run 'git lfs pull'");
 }
 
+/// Nothing unless a byte order mark, or a zero in the first character, shows
+/// that `text` is UTF-16.
+static std::optional<std::string> convertFromUtf16(StringRef text) {
+  bool isBigEndian = text.starts_with("\xFE\xFF") || text.front() == '\0';
+  if (!isBigEndian && !text.starts_with("\xFF\xFE") && text.find('\0') != 1)
+    return std::nullopt;
+  std::vector<llvm::UTF16> units(text.size() / 2);
+  for (auto [index, unit] : llvm::enumerate(units))
+    unit = llvm::support::endian::read16(
+        text.data() + 2 * index,
+        isBigEndian ? llvm::endianness::big : llvm::endianness::little);
+
+  std::string converted(3 * units.size(), '\0');
+  const llvm::UTF16 *source = units.data();
+  auto *start = reinterpret_cast<llvm::UTF8 *>(converted.data()), *end = start;
+  if (text.size() % 2 != 0 ||
+      llvm::ConvertUTF16toUTF8(&source, source + units.size(), &end,
+                               start + converted.size(),
+                               llvm::strictConversion) != llvm::conversionOK)
+    refuse("the file is not valid JSON: it is neither UTF-8 nor UTF-16");
+  converted.resize(end - start);
+  return converted;
+}
+
 Json dlc::readJsonFile(const std::string &path, StringRef streamedKey,
                        function_ref<void(const Json &)> consume) {
-  MappedFile file(path);
-  StringRef text(reinterpret_cast<const char *>(file.getBytes().data()),
-                 file.getBytes().size());
+  File file = readFile(path);
+  StringRef text = file.getText();
   checkIsText(text.take_front(maxFileSize));
   if (text.size() > maxFileSize)
     refuse("the file is past the limit of {0} MiB", maxFileSize >> 20);
 
-  std::string converted;
-  ArrayRef<char> bytes(text.data(), text.size());
-  if (llvm::hasUTF16ByteOrderMark(bytes) ||
-      (text.size() > 1 && text[1] == '\0')) {
-    if (!llvm::convertUTF16ToUTF8String(bytes, converted))
-      refuse("the file is not valid JSON: it is neither UTF-8 nor UTF-16");
-    text = converted;
-  }
+  std::optional<std::string> converted = convertFromUtf16(text);
+  if (converted)
+    text = *converted;
 
   Json root;
   TreeBuilder builder(root, streamedKey, consume);

@@ -15,8 +15,9 @@ static bool areEqual(const Array &a, const Array &b) {
 Expected<WeightStore> WeightStore::open(const std::string &path) {
   WeightStore store;
   try {
-    store.file = std::make_shared<MappedFile>(path);
-    store.arrays = parseArrays(store.file->getBytes(), path, store.file);
+    File file = readFile(path);
+    store.file = file.onDisk;
+    store.arrays = parseArrays(file, path);
   } catch (const FormatError &error) {
     return createStringError(Twine(error.what()));
   }

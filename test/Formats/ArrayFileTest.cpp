@@ -100,20 +100,24 @@ TEST(Params, TellsScalarsFromArraysWithoutShape) {
 
 TEST(Params, RefusesEveryTruncation) {
   expectEveryTruncationRefused(makeEveryVersion());
+  // A 1x3 CSR matrix: shapes and types, then values, row starts and columns.
+  expectEveryTruncationRefused(makeParams(
+      {pack(version2, 2, 1, 1L, 2, 1L, 3L, 1, 0, 0, 6, 1, 2L, 6, 1, 1L) +
+       pack(1.5F, 0L, 1L, 2L)}));
 }
 
 TEST(Params, NamesTheCause) {
   auto refuse = [](const std::string &record) {
     return getRefusal(makeParams({record}));
   };
-  EXPECT_THAT(refuse(pack(version2, 1)),
-              HasSubstr("array 1 of 1: it is sparse"));
+  EXPECT_THAT(refuse(pack(version2, 3)),
+              HasSubstr("array 1 of 1: unknown kind of storage 3"));
   EXPECT_THAT(refuse(pack(version2, 0, 17)), HasSubstr("rank 17"));
   EXPECT_THAT(refuse(pack(version1, 1, -2L) + makePair()),
               HasSubstr("negative"));
   EXPECT_THAT(refuse(pack(version1, 2, 1L << 32, 1L << 32) + makePair()),
               HasSubstr("limit of 2^40"));
-  EXPECT_THAT(refuse(pack(1, 2) + makePair(12)), HasSubstr("bfloat16"));
+  EXPECT_THAT(refuse(pack(1, 2) + makePair(13)), HasSubstr("type code 13"));
   EXPECT_THAT(getRefusal(pack(0x112L, 0L, 1L << 60)), HasSubstr("announces"));
 }
 

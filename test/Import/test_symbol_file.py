@@ -77,12 +77,34 @@ def test_spellings_of_a_tuple(axes, tmp_path, emit):
     assert "<[3, 2], f32>" in emit("nn", write(tmp_path, nodes), "--input", "data=2x3")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_as_windows_saves_it(encoding, model, emit):
     expected = emit("sym", model.symbol)
     text = model.symbol.read_text().replace("\n", "\r\n")
     model.symbol.write_bytes(text.encode(encoding))
     assert emit("sym", model.symbol) == expected
+
+
+@pytest.mark.parametrize(
+    ("has_numpy_shapes", "declared"),
+    [(0, "(0, 3)"), (0, "()"), (1, "(-1, 3)"), (1, "None")],
+)
+def test_unknown_extents_of_a_weight(has_numpy_shapes, declared, tmp_path, emit):
+    matrix = node("null", "w", attrs={"__shape__": declared})
+    dense = node("FullyConnected", "f", 0, 1, attrs={"num_hidden": 4, "no_bias": True})
+    mode = {"is_np_shape": ["int", has_numpy_shapes]}
+    path = write(tmp_path, [DATA, matrix, dense], attrs=mode)
+    assert '"w" : <[4, 3], f32>' in emit("nn", path, "--input", "data=2x3")
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "inferred"),
+    [("data", "(-1, 3)", "[N, C]"), ("data", "()", "[]"), ("a_bias", "(0,)", "[0]")],
+)
+def test_numpy_shapes_of_a_variable(name, declared, inferred, tmp_path, emit):
+    nodes = [node("null", name, attrs={"__shape__": declared}), node("relu", "r", 0)]
+    path = write(tmp_path, nodes, attrs={"is_np_shape": ["int", 1]})
+    assert f"<{inferred}, f32>" in emit("nn", path)
 
 
 def test_nodes_in_any_order(tmp_path, emit):

@@ -65,8 +65,9 @@ def test_missing_weights_are_listed(model, refusal):
     assert "It holds 'dense_weight', which the model does not use" in message
 
 
-def test_names_from_save_parameters(model, refusal):
-    write_params(model.params, {"0.weight": np.zeros(1, "float32")})
+@pytest.mark.parametrize("name", ["0.weight", "weight", "lstm.l0_i2h_weight"])
+def test_names_from_save_parameters(name, model, refusal):
+    write_params(model.params, {name: np.zeros(1, "float32")})
     assert "save_parameters" in refusal(model.symbol)
 
 

@@ -26,8 +26,9 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
   auto toggle = [&](llvm::StringRef flag, llvm::StringRef meaning) {
     return cl::opt<bool>(flag, cl::desc(meaning), cl::cat(ours));
   };
-  static cl::opt<std::string> model(cl::Positional, cl::Required,
-                                    cl::desc("MODEL.json"), cl::cat(ours));
+  static cl::opt<std::string> model(
+      cl::Positional, cl::Required,
+      cl::desc("MODEL.json, its folder, or model.tar.gz"), cl::cat(ours));
   static auto output =
       text("o", "OUT.so", "The library to write; OUT.h goes beside it");
   static auto params =

@@ -8,18 +8,20 @@
 #define DLC_FORMATS_ARRAYFILE_H
 
 #include "dlc/Formats/Array.h"
+#include "dlc/Formats/File.h"
 #include "dlc/Formats/FormatError.h"
 
 namespace dlc {
 
-/// Reads a .params, .npz or .npy file, told apart by content. Arrays point into
-/// the file's mapping, and keep it alive, unless they had to be converted.
+/// Reads a .params, .npz or .npy file, told apart by content. Sparse arrays are
+/// made dense, and types that dlc_dtype lacks are widened. The others point
+/// into the file's mapping, and keep it alive.
 std::vector<Array> readArrays(const std::string &path);
 
-/// The same for a file in memory, which `owner` keeps alive. `path` is only
-/// used in messages.
-std::vector<Array> parseArrays(Bytes file, const std::string &path,
-                               const std::shared_ptr<const void> &owner = {});
+/// The same for a file that is open, or for bytes that outlive the arrays.
+/// `path` is only used in messages.
+std::vector<Array> parseArrays(const File &file, const std::string &path);
+std::vector<Array> parseArrays(Bytes file, const std::string &path);
 
 /// A failed write leaves an existing file untouched.
 void writeNpy(const std::string &path, const Array &array);

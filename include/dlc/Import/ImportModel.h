@@ -14,7 +14,7 @@ namespace dlc {
 
 /// The command line's options, as the user wrote them.
 struct ImportOptions {
-  std::string modelPath;
+  std::string modelPath;            ///< A symbol file, a folder or an archive.
   std::string paramsPath;           ///< Empty to look beside the model.
   std::vector<std::string> inputs;  ///< NAME=SHAPE[:DTYPE]
   std::vector<std::string> weights; ///< NAME

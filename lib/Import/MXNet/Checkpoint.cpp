@@ -1,8 +1,10 @@
-//===- Checkpoint.cpp - The files beside a symbol file --------------------===//
+//===- Checkpoint.cpp - The files that make up a model --------------------===//
 
 #include "Checkpoint.h"
 
 #include "../JsonFile.h"
+
+#include "dlc/Formats/File.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,19 +23,38 @@ static std::string getPrefix(const fs::path &model) {
   return prefix.str();
 }
 
-/// The names of the .params files in `folder`, sorted.
-static std::vector<std::string> listParamsFiles(const fs::path &folder) {
+static std::string listFileNames(ArrayRef<std::string> names) {
+  return listNames(SmallVector<StringRef>(names.begin(), names.end()));
+}
+
+static bool isSymbolFile(const std::string &path) {
+  if (!path.ends_with(".json") || path.ends_with("symbol.json"))
+    return path.ends_with(".json");
+  File file = readFile(path);
+  StringRef text = file.getText();
+  return text.contains("\"nodes\"") && text.contains("\"heads\"");
+}
+
+std::string mxnet::findSymbolFile(const std::string &modelPath) {
+  constexpr int deepestLevel = 3; // Reaches SageMaker's opt/ml/model.
+  if (!isFolder(modelPath))
+    return modelPath;
+  fs::path folder = modelPath;
   std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end;
-       !error && entry != end; entry.increment(error)) {
-    std::string name = entry->path().filename();
-    // Archives made on macOS hold a "._" twin of every file.
-    if (name.ends_with(".params") && !name.starts_with("._"))
-      names.push_back(name);
+  for (int level = 0; level <= deepestLevel; ++level) {
+    names = listFiles(folder, level);
+    std::vector<std::string> symbols;
+    for (const std::string &name : names)
+      if (llvm::count(name, '/') == level && isSymbolFile(folder / name))
+        symbols.push_back(name);
+    if (symbols.size() == 1)
+      return folder / symbols.front();
+    if (!symbols.empty())
+      refuse("it holds several models: {0}; name one, as in '{1}'",
+             listFileNames(symbols), (folder / symbols.front()).string());
   }
-  llvm::sort(names);
-  return names;
+  refuse("it holds no symbol file, such as model-symbol.json{0}",
+         names.empty() ? "" : ", only " + listFileNames(names));
 }
 
 static std::optional<uint64_t> getEpoch(StringRef name, StringRef prefix) {
@@ -48,7 +69,9 @@ std::string mxnet::findWeightsFile(StringRef modelPath) {
   fs::path model = modelPath.str();
   fs::path folder = model.parent_path();
   std::string prefix = getPrefix(model);
-  std::vector<std::string> names = listParamsFiles(folder);
+  std::vector<std::string> names = listFiles(folder);
+  llvm::erase_if(names,
+                 [](StringRef name) { return !name.ends_with(".params"); });
   if (names.empty())
     return {};
   if (llvm::is_contained(names, prefix + ".params"))
@@ -60,7 +83,7 @@ std::string mxnet::findWeightsFile(StringRef modelPath) {
   if (getEpoch(latest, prefix) || names.size() == 1)
     return folder / latest;
   refuse("several files could hold the weights: {0}; choose one with --params",
-         listNames(SmallVector<StringRef>(names.begin(), names.end())));
+         listFileNames(names));
 }
 
 static void addShapes(const Json &inputs, const char *nameKey,
@@ -78,13 +101,13 @@ static void addShapes(const Json &inputs, const char *nameKey,
 llvm::StringMap<Ints> mxnet::readRecordedShapes(MLIRContext &context,
                                                 StringRef modelPath) {
   fs::path model = modelPath.str();
+  std::vector<std::string> names = listFiles(model.parent_path());
   llvm::StringMap<Ints> shapes;
   auto read = [&](const std::string &name, const char *nameKey,
                   const char *shapeKey) {
-    std::string path = model.parent_path() / name;
-    std::error_code error;
-    if (!fs::exists(path, error))
+    if (!llvm::is_contained(names, name))
       return;
+    std::string path = model.parent_path() / name;
     try {
       Json root = readJsonFile(path);
       addShapes(root.contains("inputs") ? root["inputs"] : root, nameKey,
@@ -95,6 +118,10 @@ llvm::StringMap<Ints> mxnet::readRecordedShapes(MLIRContext &context,
     }
   };
   read(getPrefix(model) + "-shapes.json", "name", "shape");
+  // SageMaker's own algorithms use this name, whatever the model's.
+  if (getPrefix(model) != "model" &&
+      !llvm::is_contained(names, "model-symbol.json"))
+    read("model-shapes.json", "name", "shape");
   read("signature.json", "data_name", "data_shape");
   return shapes;
 }

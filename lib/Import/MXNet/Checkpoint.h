@@ -1,4 +1,4 @@
-//===- Checkpoint.h - The files beside a symbol file ----------------------===//
+//===- Checkpoint.h - The files that make up a model ----------------------===//
 
 #ifndef DLC_LIB_IMPORT_MXNET_CHECKPOINT_H
 #define DLC_LIB_IMPORT_MXNET_CHECKPOINT_H
@@ -8,6 +8,10 @@
 #include "llvm/ADT/StringMap.h"
 
 namespace dlc::mxnet {
+
+/// `modelPath` itself, unless that is a folder or an archive: then the symbol
+/// file nearest its top. Throws if there is none, or several.
+std::string findSymbolFile(const std::string &modelPath);
 
 /// For X.json or X-symbol.json: X.params, else the highest X-<digits>.params,
 /// else the folder's only .params. Empty if there is none; throws if several

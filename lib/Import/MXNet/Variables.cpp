@@ -19,20 +19,28 @@ using namespace mlir;
 using namespace dlc;
 using namespace dlc::mxnet;
 
-/// Unknown extents, which MXNet writes as 0 or -1, all become 0.
-static Ints normalizeUnknown(Ints shape) {
-  for (int64_t &extent : shape)
-    extent = std::max<int64_t>(extent, 0);
-  getByteSize(DLC_UINT8, shape); // Enforces the limits.
+static constexpr int64_t unknownExtent = -1;
+
+/// MXNet writes an unknown extent as 0, or as -1 with NumPy's shapes. Only with
+/// those is () a scalar's shape, and not an unknown one.
+static std::optional<Ints> normalizeShape(Ints shape, bool hasNumPyShapes) {
+  if (shape.empty() && !hasNumPyShapes)
+    return std::nullopt;
+  Ints least;
+  for (int64_t &extent : shape) {
+    if (extent < (hasNumPyShapes ? 0 : 1))
+      extent = unknownExtent;
+    least.push_back(std::max<int64_t>(extent, 0));
+  }
+  getByteSize(DLC_UINT8, least); // Enforces the limits.
   return shape;
 }
 
-static std::optional<Ints> getDeclaredShape(const SymbolNode &node) {
+static std::optional<Ints> getDeclaredShape(const Symbol &symbol,
+                                            const SymbolNode &node) {
   std::optional<Ints> shape =
       Attributes(node.attributes).find<Ints>("__shape__");
-  if (!shape || shape->empty())
-    return std::nullopt;
-  return normalizeUnknown(*shape);
+  return shape ? normalizeShape(*shape, symbol.hasNumPyShapes) : shape;
 }
 
 static std::optional<dlc_dtype> getDeclaredDtype(const SymbolNode &node) {
@@ -41,7 +49,9 @@ static std::optional<dlc_dtype> getDeclaredDtype(const SymbolNode &node) {
   if (code == -1)
     return std::nullopt;
   if (code < DLC_FLOAT32 || code > DLC_BOOL)
-    attributes.reject("__dtype__", "dlc supports only the types 0 to 7");
+    attributes.reject("__dtype__",
+                      "dlc computes only in the types 0 to 7; give an input "
+                      "another with --input NAME=SHAPE:DTYPE");
   return static_cast<dlc_dtype>(code);
 }
 
@@ -58,28 +68,30 @@ static Variable describeGivenInput(Builder builder, const SymbolNode &node,
           option.dtype ? option.dtype : getDeclaredDtype(node)};
 }
 
-static Variable describeStoredWeight(Builder builder, const SymbolNode &node,
+static Variable describeStoredWeight(Builder builder,
+                                     const std::optional<Ints> &declared,
                                      const Array &array, StringRef path) {
-  auto fits = [](int64_t declared, int64_t stored) {
-    return declared == 0 || declared == stored;
+  auto fits = [](int64_t extent, int64_t stored) {
+    return extent == stored || extent <= 0;
   };
-  // Gluon writes (0,) for a parameter of which it knows nothing yet.
-  std::optional<Ints> declared = getDeclaredShape(node);
-  if (declared && *declared != Ints{0} &&
-      !llvm::equal(*declared, array.shape, fits))
+  // Gluon writes (0,) or (-1,) for a parameter of which it knows nothing yet.
+  bool saysNothing =
+      !declared || (declared->size() == 1 && declared->front() <= 0);
+  if (!saysNothing && !llvm::equal(*declared, array.shape, fits))
     refuse("the weight has shape {0} in '{1}', but the model declares {2}",
            toString(toShape(array.shape)), path, toString(toShape(*declared)));
   return {sym::Role::Weight, builder.getI64ArrayAttr(array.shape), std::nullopt,
           array.dtype};
 }
 
-static Variable describeAbsentWeight(Builder builder, const SymbolNode &node) {
+static Variable describeAbsentWeight(Builder builder, const SymbolNode &node,
+                                     const std::optional<Ints> &declared) {
   Variable weight = {
       sym::Role::Weight, {}, std::nullopt, getDeclaredDtype(node)};
-  if (std::optional<Ints> declared = getDeclaredShape(node))
+  if (declared)
     weight.shape = builder.getArrayAttr(
         llvm::map_to_vector(*declared, [&](int64_t extent) -> Attribute {
-          if (extent == 0)
+          if (extent == unknownExtent)
             return builder.getUnitAttr();
           return builder.getI64IntegerAttr(extent);
         }));
@@ -87,14 +99,14 @@ static Variable describeAbsentWeight(Builder builder, const SymbolNode &node) {
 }
 
 static Variable describeInput(const SymbolNode &node,
+                              std::optional<Ints> recorded,
                               const llvm::StringMap<Ints> &sideShapes) {
-  auto side = sideShapes.find(node.name);
-  bool hasSideShape = side != sideShapes.end() && !side->second.empty();
-  return {sym::Role::Input,
-          {},
-          hasSideShape ? normalizeUnknown(side->second)
-                       : getDeclaredShape(node),
-          getDeclaredDtype(node)};
+  if (Ints side = sideShapes.lookup(node.name); !side.empty())
+    recorded = normalizeShape(side, /*hasNumPyShapes=*/false);
+  // To sym.variable, an extent of 0 is one that was not recorded.
+  if (recorded)
+    llvm::replace(*recorded, unknownExtent, int64_t(0));
+  return {sym::Role::Input, {}, recorded, getDeclaredDtype(node)};
 }
 
 /// The variables that the graph itself marks as weights.
@@ -137,6 +149,15 @@ static void checkIsVariable(const Symbol &symbol, StringRef option,
          advice);
 }
 
+/// Whether `name` is a path through Python objects, such as
+/// "features.0.weight".
+static bool isGluonAttributePath(StringRef name) {
+  static constexpr StringRef leaves[] = {"weight", "bias", "gamma", "beta"};
+  StringRef leaf = name.substr(name.rfind('.') + 1);
+  return llvm::is_contained(leaves, leaf) ||
+         (leaf != name && leaf.ends_with("_weight"));
+}
+
 [[noreturn]] static void
 refuseMissing(ArrayRef<StringRef> missing,
               const llvm::StringMap<Variable> &variables,
@@ -152,10 +173,10 @@ refuseMissing(ArrayRef<StringRef> missing,
   if (!unused.empty())
     message +=
         "\nIt holds " + listNames(unused) + ", which the model does not use.";
-  if (llvm::any_of(unused,
-                   [](StringRef name) { return name.ends_with(".weight"); }))
-    message += "\nGluon's save_parameters writes such names; use the file that "
-               "export writes.";
+  if (llvm::any_of(unused, isGluonAttributePath))
+    message += "\nGluon's save_parameters writes such names, which no symbol "
+               "file uses. Load the file into its network, and call "
+               "net.export(PREFIX) to write both files.";
   else
     message += "\nChoose another file with --params, or make a variable an "
                "input with --input NAME=SHAPE.";
@@ -193,12 +214,14 @@ mxnet::describeVariables(MLIRContext &context, const Symbol &symbol,
   auto describe = [&](const SymbolNode &node) {
     if (auto given = givenInputs.find(node.name); given != givenInputs.end())
       return describeGivenInput(Builder(&context), node, given->second);
+    std::optional<Ints> declared = getDeclaredShape(symbol, node);
     if (const Array *array = store.find(node.name))
-      return describeStoredWeight(Builder(&context), node, *array, paramsPath);
+      return describeStoredWeight(Builder(&context), declared, *array,
+                                  paramsPath);
     if (!weights.contains(node.name))
-      return describeInput(node, sideShapes);
+      return describeInput(node, declared, sideShapes);
     missing.push_back(node.name);
-    return describeAbsentWeight(Builder(&context), node);
+    return describeAbsentWeight(Builder(&context), node, declared);
   };
 
   llvm::StringMap<Variable> variables;

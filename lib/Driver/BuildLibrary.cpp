@@ -113,9 +113,8 @@ static LogicalResult runPrepare(Session &session, FuncOp prepare,
   return success();
 }
 
-FailureOr<Program> dlc::buildLibrary(Session &session,
+FailureOr<Program> dlc::buildLibrary(Session &session, ModuleOp module,
                                      const LibraryOptions &options) {
-  ModuleOp module = session.getModule();
   WeightLayout layout(module);
   auto prepare = module.lookupSymbol<FuncOp>(nn::prepareName);
   // Even a model without weights may have constants to prepare.

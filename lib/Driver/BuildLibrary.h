@@ -20,9 +20,9 @@ struct LibraryOptions {
 /// Whether this machine can run code for `target`.
 bool runsHere(const Target &target);
 
-/// Takes the session's module from the stage 'plan' to a library, and returns
+/// Takes a module from the stage 'plan' to a library, and returns
 /// the tables that describe it. The module is used up.
-FailureOr<Program> buildLibrary(Session &session,
+FailureOr<Program> buildLibrary(Session &session, ModuleOp module,
                                 const LibraryOptions &options);
 
 } // namespace dlc

@@ -2,9 +2,15 @@ find_package(nlohmann_json 3 REQUIRED)
 
 dlc_add_library(DlcDriver
   BuildLibrary.cpp
+  Check/Check.cpp
+  Check/ChooseExtents.cpp
+  Check/Cuts.cpp
+  Check/SeededArrays.cpp
   Driver.cpp
   OutputFiles.cpp
+  ReadInputs.cpp
   Report.cpp
+  ScratchFolder.cpp
   Session.cpp
-  LINK DlcBackend DlcImport DlcLibrary DlcLoader DlcPasses
+  LINK DlcBackend DlcImport DlcInterpreter DlcLibrary DlcLoader DlcPasses
        nlohmann_json::nlohmann_json)

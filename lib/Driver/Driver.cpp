@@ -3,6 +3,7 @@
 #include "dlc/Driver/Driver.h"
 
 #include "BuildLibrary.h"
+#include "Check/Check.h"
 #include "OutputFiles.h"
 #include "Report.h"
 
@@ -32,7 +33,7 @@ llvm::Error dlc::checkUsage(const DriverOptions &options) {
   if (!emit.empty() && !parseStage(emit) && !parseCodeFormat(emit))
     return createStringError("--emit " + Twine(emit) + ": choose one of " +
                              listStages() + ", llvm, asm");
-  if (emit.empty() && output.empty())
+  if (emit.empty() && output.empty() && !options.check)
     return createStringError("name the library to write with -o OUT.so");
   if (emit.empty() && getHeaderPath(output) == output)
     return createStringError("-o " + Twine(output) +
@@ -51,6 +52,11 @@ llvm::Error dlc::checkUsage(const DriverOptions &options) {
   if (!emit.empty() && !options.reportPath.empty())
     return createStringError("--report describes a library, and --emit builds "
                              "none");
+  if (!emit.empty() && options.check)
+    return createStringError("--check runs a library, and --emit builds none");
+  if (options.check && options.sanitizeThreads)
+    return createStringError("--check cannot load a library that is built with "
+                             "--sanitize");
   const ImportOptions &model = options.model;
   if (StringRef(model.modelPath).ends_with(".mlir") &&
       !(model.inputs.empty() && model.weights.empty() && model.outputs.empty()))
@@ -95,37 +101,70 @@ static LogicalResult emit(Session &session, const DriverOptions &options,
   return success();
 }
 
-static FailureOr<Report> build(Session &session, const DriverOptions &options,
-                               OutputFiles &files) {
+static FailureOr<Report> build(Session &session,
+                               const LibraryOptions &library) {
   ModuleOp module = session.getModule();
   if (getStage(module) > Stage::Plan)
     return session.fail("a library is built from the stage 'plan' or earlier");
-  llvm::Expected<OutputFiles::Draft> library = files.add(options.outputPath);
-  if (failed(session.check(library.takeError())) ||
-      failed(runStages(module, Stage::Plan)))
+  if (failed(runStages(module, Stage::Plan)))
     return failure();
   if (!module.lookupSymbol(nn::forwardName))
     return session.fail("the module has no function @forward");
 
   Report report(module);
   report.weightsPath = session.getWeightsPath();
-  std::string name =
-      options.name.empty()
-          ? toIdentifier(llvm::sys::path::stem(options.outputPath))
-          : options.name;
-  FailureOr<Program> program =
-      buildLibrary(session, {name, library->path, library->folder,
-                             options.sanitizeThreads, options.runtimeWeights});
+  FailureOr<Program> program = buildLibrary(session, module, library);
   if (failed(program))
     return failure();
   report.program = std::move(*program);
-
-  if (failed(session.check(files.add(getHeaderPath(options.outputPath),
-                                     renderHeader(report.program)))) ||
-      (!options.reportPath.empty() &&
-       failed(session.check(files.add(options.reportPath, report.toJson())))))
-    return failure();
   return report;
+}
+
+static LogicalResult addDescriptions(Session &session,
+                                     const DriverOptions &options,
+                                     const Report &report, OutputFiles &files) {
+  if (!options.outputPath.empty() &&
+      failed(session.check(files.add(getHeaderPath(options.outputPath),
+                                     renderHeader(report.program)))))
+    return failure();
+  if (options.reportPath.empty())
+    return success();
+  return session.check(files.add(options.reportPath, report.toJson()));
+}
+
+static LogicalResult buildAndCheck(Session &session,
+                                   const DriverOptions &options,
+                                   OutputFiles &files) {
+  const std::string &output = options.outputPath;
+  llvm::Expected<OutputFiles::Draft> draft =
+      output.empty() ? files.addTemporary() : files.add(output);
+  if (failed(session.check(draft.takeError())))
+    return failure();
+  LibraryOptions library = {options.name.empty()
+                                ? toIdentifier(llvm::sys::path::stem(output))
+                                : options.name,
+                            draft->path, draft->folder, options.sanitizeThreads,
+                            options.runtimeWeights};
+
+  FailureOr<mlir::OwningOpRef<ModuleOp>> reference;
+  if (options.check && failed(reference = copyReference(session)))
+    return failure();
+  FailureOr<Report> report = build(session, library);
+  if (failed(report) ||
+      failed(addDescriptions(session, options, *report, files)))
+    return failure();
+
+  // A library that fails its check does not replace an earlier one.
+  if (options.check) {
+    report->print(llvm::outs());
+    return failure(failed(checkLibrary(session, **reference, library,
+                                       options.checkInputsPath)) ||
+                   failed(session.check(files.commit())));
+  }
+  if (failed(session.check(files.commit())))
+    return failure();
+  report->print(llvm::outs());
+  return success();
 }
 
 static LogicalResult setTarget(Session &session, const DriverOptions &options) {
@@ -166,9 +205,5 @@ LogicalResult dlc::compile(const DriverOptions &options) {
   if (!options.emit.empty())
     return failure(failed(emit(session, options, files)) ||
                    failed(session.check(files.commit())));
-  FailureOr<Report> report = build(session, options, files);
-  if (failed(report) || failed(session.check(files.commit())))
-    return failure();
-  report->print(llvm::outs());
-  return success();
+  return buildAndCheck(session, options, files);
 }

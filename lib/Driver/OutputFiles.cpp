@@ -14,9 +14,22 @@ static llvm::Error cannotWrite(const std::string &path, std::error_code cause) {
                                  cause.message());
 }
 
-OutputFiles::~OutputFiles() {
-  for (const Draft &draft : drafts)
-    std::ignore = fs::remove_directories(draft.folder);
+llvm::ErrorOr<OutputFiles::Draft>
+OutputFiles::makeDraft(llvm::StringRef parent) {
+  auto created = ScratchFolder::create(parent);
+  if (!created)
+    return created.getError();
+  std::string folder = folders.emplace_back(std::move(*created))->getPath();
+  return Draft{"", folder, folder + "/output"};
+}
+
+llvm::Expected<OutputFiles::Draft> OutputFiles::addTemporary() {
+  llvm::SmallString<256> parent;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+  llvm::ErrorOr<Draft> draft = makeDraft(parent);
+  if (!draft)
+    return cannotWrite("in " + std::string(parent), draft.getError());
+  return *draft;
 }
 
 llvm::Expected<OutputFiles::Draft>
@@ -29,15 +42,12 @@ OutputFiles::add(const std::string &destination) {
   if (fs::exists(destination) && !fs::is_regular_file(destination))
     return llvm::createStringError(llvm::Twine(destination) +
                                    " is not a regular file");
-  llvm::SmallString<256> prefix(destination), folder;
-  std::error_code cause = fs::make_absolute(prefix);
-  llvm::sys::path::remove_filename(prefix);
-  std::string pattern = (prefix + "/.dlc-XXXXXX").str();
-  if (!cause && !mkdtemp(pattern.data()))
-    cause = llvm::errnoAsErrorCode();
-  if (cause)
-    return cannotWrite(destination, cause);
-  return drafts.emplace_back(Draft{destination, pattern, pattern + "/output"});
+  llvm::ErrorOr<Draft> draft =
+      makeDraft(llvm::sys::path::parent_path(destination));
+  if (!draft)
+    return cannotWrite(destination, draft.getError());
+  draft->destination = destination;
+  return drafts.emplace_back(*draft);
 }
 
 llvm::Error OutputFiles::add(const std::string &destination,

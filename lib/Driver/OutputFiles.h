@@ -3,7 +3,8 @@
 #ifndef DLC_LIB_DRIVER_OUTPUTFILES_H
 #define DLC_LIB_DRIVER_OUTPUTFILES_H
 
-#include "llvm/ADT/SmallString.h"
+#include "dlc/Driver/ScratchFolder.h"
+
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -15,20 +16,20 @@ namespace dlc {
 /// place once all of them are whole.
 class OutputFiles {
 public:
-  OutputFiles() = default;
-  OutputFiles(const OutputFiles &) = delete;
-  OutputFiles &operator=(const OutputFiles &) = delete;
-  ~OutputFiles();
-
   struct Draft {
     std::string destination, folder, path;
   };
   /// The caller writes the file at `path`, and may use `folder` for others.
   llvm::Expected<Draft> add(const std::string &destination);
   llvm::Error add(const std::string &destination, llvm::StringRef contents);
+  /// A file in the system's temporary folder, which is never put in place.
+  llvm::Expected<Draft> addTemporary();
   llvm::Error commit();
 
 private:
+  llvm::ErrorOr<Draft> makeDraft(llvm::StringRef parent);
+
+  std::vector<std::unique_ptr<ScratchFolder>> folders;
   std::vector<Draft> drafts;
 };
 

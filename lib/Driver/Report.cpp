@@ -12,6 +12,11 @@
 using namespace dlc;
 using Json = nlohmann::ordered_json;
 
+llvm::raw_ostream &dlc::startReportLine(llvm::raw_ostream &stream,
+                                        StringRef label) {
+  return stream << llvm::left_justify(label, 11);
+}
+
 Report::Report(ModuleOp module) : weightBytes(WeightLayout(module).bytes) {
   Operation *forward = module.lookupSymbol(nn::forwardName);
   auto getBytes = [&](StringRef name) {
@@ -45,7 +50,7 @@ std::string Report::describeWeights() const {
 
 void Report::print(llvm::raw_ostream &stream) const {
   auto startLine = [&](StringRef label) -> llvm::raw_ostream & {
-    return stream << llvm::left_justify(label, 11);
+    return startReportLine(stream, label);
   };
   auto printTensors = [&](StringRef label, ArrayRef<ProgramTensor> tensors) {
     for (const ProgramTensor &tensor : tensors)

@@ -8,6 +8,9 @@
 
 namespace dlc {
 
+/// Starts a line of what dlc prints, with its label.
+llvm::raw_ostream &startReportLine(llvm::raw_ostream &stream, StringRef label);
+
 struct Report {
   /// Takes from the stage 'plan' what the program will not hold.
   explicit Report(ModuleOp module);

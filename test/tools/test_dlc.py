@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness.compiler import ROOT, run_tool
+from harness.compiler import BUILD_DIR, ROOT, run_tool
 from harness.reference import output_of
 
 MODEL = "digits-symbol.json"
@@ -93,6 +95,8 @@ def test_emit(stage, text):
         ("-o out.so --report out.txt", "end its name in .json"),
         ("--emit end", "choose one of sym, nn"),
         ("--emit nn --report r.json", "--emit builds none"),
+        ("--emit nn --check", "--emit builds none"),
+        ("--check --sanitize thread", "--check cannot load"),
     ],
 )
 def test_bad_usage(options, message):
@@ -122,6 +126,7 @@ def test_what_a_later_stage_has_settled():
     resume = ["pack.mlir", "-o", "out.so"]
     assert_refused(1, "already past the stage 'nn'", *resume, "--emit", "nn")
     assert_refused(1, "packed for --precision high", *resume, "--precision", "highest")
+    assert_refused(1, "at the stage 'layout' or earlier", *resume, "--check")
     assert_refused(2, "not to IR", *resume, *FIXED)
 
 
@@ -136,3 +141,28 @@ def test_what_a_later_stage_has_settled():
 def test_bad_ir(text, message):
     Path("model.mlir").write_text(text)
     assert_refused(1, message, "model.mlir", "-o", "out.so")
+
+
+@pytest.mark.parametrize(
+    ("number", "disposition"),
+    [
+        (signal.SIGINT, signal.SIG_DFL),
+        (signal.SIGTERM, signal.SIG_DFL),
+        (signal.SIGHUP, signal.SIG_IGN),
+    ],
+)
+def test_a_signal_leaves_no_folder_behind(number, disposition):
+    """The check keeps dlc busy for a while, with files in its folders."""
+    command = [BUILD_DIR / "bin" / "dlc", MODEL, "-o", "out.so", "--check"]
+    is_ignored = disposition == signal.SIG_IGN
+    with subprocess.Popen(
+        [*command, "--input", f"data={16 if is_ignored else 4096}x1x8x8"],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, disposition),
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(number)
+        process.stdout.read()
+    assert process.returncode == (0 if is_ignored else -number)
+    written = {"out.so", "out.h"} if is_ignored else set()
+    assert set(read_folder()) == {MODEL, WEIGHTS} | written

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from harness import nn
-from harness.compiler import run_tool
+from harness.accuracy import assert_outputs_match
+from harness.checkpoint import save_checkpoint
+from harness.compiler import compile_and_run, run_tool
+from harness.graph import data, op, weight
 from harness.nn import H, W
 from harness.reference import interpret, save
 
@@ -39,3 +42,11 @@ def test_refuses_wrong_inputs(first, message, source, tmp_path):
     assert result.returncode == 1
     assert message in result.stderr
     assert not (tmp_path / "o.npz").exists()
+
+
+def test_flattens_an_input_as_a_library_does(tmp_path):
+    x = data(2, 3, 4)
+    y = op.FullyConnected(x, weight(5, 12), num_hidden=5, no_bias=True)
+    model = save_checkpoint(tmp_path, y)
+    [expected] = compile_and_run(model.symbol, [model.inputs])
+    assert_outputs_match(interpret(model.symbol, model.inputs), expected, 5e-6)

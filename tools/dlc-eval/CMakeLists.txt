@@ -1,1 +1,1 @@
-dlc_add_executable(dlc-eval Main.cpp LINK DlcDriver DlcInterpreter)
+dlc_add_executable(dlc-eval Main.cpp LINK DlcDriver)

@@ -1,6 +1,6 @@
 //===- Main.cpp - Runs a model in the reference interpreter ---------------===//
 
-#include "dlc/Driver/Session.h"
+#include "dlc/Driver/ReadInputs.h"
 #include "dlc/Formats/ArrayFile.h"
 #include "dlc/Formats/FormatError.h"
 #include "dlc/Interpreter/Interpreter.h"
@@ -19,13 +19,14 @@ static LogicalResult evaluate(const ImportOptions &model,
       failed(runStages(session.getModule(), Stage::NN)))
     return failure();
   FailureOr<WeightStore> weights = session.openWeights();
-  llvm::Expected<WeightStore> inputs = WeightStore::open(inputPath);
-  if (failed(session.check(inputs.takeError())) || failed(weights))
+  FailureOr<NamedArrays> inputs =
+      readInputs(session, session.getModule(), inputPath);
+  if (failed(inputs) || failed(weights))
     return failure();
 
-  FailureOr<std::vector<Array>> outputs = interpret(
-      session.getModule(), [&](StringRef name) { return inputs->find(name); },
-      [&](StringRef name) { return weights->find(name); });
+  FailureOr<std::vector<Array>> outputs =
+      interpret(session.getModule(), *inputs,
+                [&](StringRef name) { return weights->find(name); });
   if (failed(outputs))
     return failure();
   try {

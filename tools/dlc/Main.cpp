@@ -1,6 +1,7 @@
 //===- Main.cpp - The compiler's command line -----------------------------===//
 
 #include "dlc/Driver/Driver.h"
+#include "dlc/Driver/ScratchFolder.h"
 #include "dlc/Import/OperatorList.h"
 #include "dlc/Version.h"
 
@@ -70,6 +71,12 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
         dlc::listOperators(llvm::outs());
         std::exit(0);
       }));
+  static auto check =
+      toggle("check", "Compare the library with the reference interpreter, and "
+                      "name the first node that differs");
+  static auto checkInputs =
+      text("check-inputs", "FILE.npz",
+           "The same on these inputs, not on seeded ones");
   cl::HideUnrelatedOptions(ours);
   cl::SetVersionPrinter(
       [](llvm::raw_ostream &stream) { stream << "dlc " DLC_VERSION "\n"; });
@@ -87,7 +94,9 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
       .emit = emit,
       .reportPath = report,
       .sanitizeThreads = !sanitize.empty(),
-      .runtimeWeights = runtimeWeights};
+      .runtimeWeights = runtimeWeights,
+      .check = check || !checkInputs.empty(),
+      .checkInputsPath = checkInputs};
   std::string problem = llvm::toString(dlc::checkUsage(options));
   if (!target.empty() && target != "cpu")
     problem = "--target " + target + ": this dlc generates code for cpu only";
@@ -100,6 +109,7 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+  dlc::ScratchFolder::removeAllOnSignals();
   llvm::InitLLVM llvm(argc, argv);
   llvm::setBugReportMsg("This is a fault in dlc. Please report it.\n");
   std::optional<dlc::DriverOptions> options = parseOptions(argc, argv);

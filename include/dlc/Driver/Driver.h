@@ -21,6 +21,11 @@ struct DriverOptions {
   bool sanitizeThreads = false;
   /// The library loads its weights, and a file gives only shapes and types.
   bool runtimeWeights = false;
+  /// Compares the library with the reference interpreter; `outputPath` may then
+  /// be empty.
+  bool check = false;
+  /// Empty to check on seeded inputs.
+  std::string checkInputsPath;
 };
 
 /// Refuses options that are wrong whatever the model.

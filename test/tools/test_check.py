@@ -44,6 +44,20 @@ def test_seeds_weights_if_there_are_none(tmp_path):
     assert (tmp_path / "out.so").exists()
 
 
+def test_seeded_weights_keep_the_signal_alive(tmp_path):
+    """Were every ReLU dead, or a variance negative, there would be no error."""
+    x = op.Convolution(
+        data(1, 8, 5, 5), weight(8, 8, 1, 1), no_bias=True, kernel=(1, 1), num_filter=8
+    )
+    statistics = [weight(8, name=name) for name in ("gamma", "beta", "mean", "var")]
+    y = op.BatchNorm(op._mul_scalar(x, scalar=0.1), *statistics, fix_gamma=False)
+    model = save_checkpoint(tmp_path, op.relu(y, name="y"))
+    model.params.unlink()
+    printed = output_of("dlc", model.symbol, "--input=data=1x8x5x5", "--check")
+    assert error_of(printed, "y_output") > 0
+    assert "NaN" not in printed
+
+
 def test_takes_inputs_from_a_file(tmp_path):
     model = save_checkpoint(tmp_path, op.sqrt(op.Flatten(data(2, 3, 4)), name="y"))
     np.savez("in.npz", **model.inputs)

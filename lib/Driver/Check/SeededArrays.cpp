@@ -105,15 +105,13 @@ getWholeNumbers(Value variable, const nn::ExtentValues &extents) {
 }
 
 static Distribution getWeightDistribution(nn::WeightOp weight) {
-  // A scale, or a variance on its way to a square root.
-  auto isUsedBy = [&](std::initializer_list<Function> through,
-                      std::initializer_list<Function> functions) {
-    return llvm::any_of(collectUses(weight, through), [&](OpOperand *use) {
-      return isMapOf(use->getOwner(), functions);
-    });
+  // Scales and variances. Only its name tells a scale from a mean, which is
+  // multiplied too.
+  auto needsPositive = [](OpOperand *use) {
+    return isMapOf(use->getOwner(), {Function::Sqrt, Function::Log});
   };
-  if (isUsedBy({}, {Function::Mul, Function::Div, Function::Log}) ||
-      isUsedBy({Function::Add}, {Function::Sqrt}))
+  if (weight.getName().ends_with("gamma") ||
+      llvm::any_of(collectUses(weight, {Function::Add}), needsPositive))
     return {0.5, 1.5};
 
   // Each row of a matrix or filter is summed over; a vector is an offset.

@@ -3,12 +3,10 @@
 What the operators compute is checked against MXNet by the rows of test/cases.
 """
 
-import re
-
 import pytest
 
 from harness.checkpoint import save_checkpoint
-from harness.compiler import ROOT, input_options
+from harness.compiler import ROOT, input_options, run_tool
 from harness.graph import H, data, op, weight
 from harness.layers import conv, deconv
 
@@ -45,10 +43,17 @@ FAULTS = {
     "split into 3 equal parts, is 4": op.split(X, num_outputs=3),
     "the limit is 65536": op.split(X, num_outputs=10**9),
     "past the limit of 2^40 elements": op.tile(data(H(2), 4, 4), reps=(2**30, 2**30)),
-    "random dropping at inference": op.Dropout(X, mode="always"),
+    "it must be from 0 to 1": op.Dropout(X, p=1.5),
+    "k elements from is 6, but must be at least 7": op.topk(X, k=7),
+    "axis 0 of the indices is 5, but must be from 1 to 4": op.gather_nd(X, data(5, 2)),
+    "the update has shape (2, 4, 6, 6)": op.scatter_nd(X, data(1, 2), shape=(3, 4)),
+    "they must ascend": op._split_v2(X, indices=(0, 3, 1)),
+    "it must be another axis than axis1": op.diag(X, axis1=1, axis2=-3),
+    "MXNet reverses only along axis 0": op.SequenceReverse(X, axis=1),
     "an unknown extent": op._zeros(shape=(0, 3)),
-    "cannot be left to run time here": deconv(
-        data(1, 2, H(4), 4), 2, 2, (3, 3), target_shape=(5, 5)
+    "cannot be left to run time here": op.gather_nd(X, data(H(2), 3)),
+    "target_shape can be is 6, but must be at least 7": deconv(
+        data(1, 2, 4, 4), 2, 2, (3, 3), target_shape=(7, 5)
     ),
 }
 
@@ -76,15 +81,14 @@ def test_quantized_models_get_advice(tmp_path, refusal):
     assert "compile the float model" in refusal(model.symbol)
 
 
-def test_every_documented_operator_is_known(tmp_path, emit):
-    page = (ROOT / "docs" / "models.md").read_text()
-    table = page.split("\n## Operators\n")[1].split("\n#")[0]
-    rows = [line for line in table.splitlines() if line.startswith("|")]
-    names = re.findall(r"`(\w+)`", "".join(rows))
-    assert len(names) > 150
-    # Only what decides a node's inputs and outputs is read at this stage.
-    heads = [
-        getattr(op, name)(X, num_outputs=1, sample_type="nearest") for name in names
-    ]
-    graph = emit("sym", save_checkpoint(tmp_path, *heads).symbol)
-    assert graph.count("sym.node") == len(names)
+def test_missing_operators_come_with_the_reason(tmp_path, refusal):
+    model = save_checkpoint(tmp_path, op._contrib_boolean_mask(X, data(2)))
+    assert "it gives a result whose shape depends on the data" in refusal(model.symbol)
+
+
+def test_the_list_of_operators_is_current():
+    listed = run_tool("dlc", "--list-operators")
+    assert listed.returncode == 0
+    assert listed.stdout == (ROOT / "docs" / "operators.md").read_text(), (
+        "run: build/bin/dlc --list-operators > docs/operators.md"
+    )

@@ -5,14 +5,16 @@
         x = r.data(*r.shape(1, 4), dtype=r.dtype(FLOATS))
         return operator(x, **r.some(axis=r.axis(x), keepdims=r.flag()))
 
-A drawer returns an output, or a list of them. It draws only what MXNet accepts.
+A drawer returns an output, or a list of them. It draws only what MXNet accepts,
+or else returns an `Equivalent`. A module may have a set JUDGED_ELSEWHERE, of the
+operators that cannot have a drawer.
 """
 
 import importlib
 import pkgutil
 import random
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from harness import graph
 from harness.graph import Value
@@ -24,11 +26,19 @@ INTEGERS = ["int32", "int64", "uint8", "int8"]
 Item = TypeVar("Item")
 
 
+class Equivalent(NamedTuple):
+    """An output that MXNet cannot judge, and one of the same variables that it can."""
+
+    head: Value
+    reference: Value
+
+
 class Random(random.Random):
     """One draw. With `is_resizable`, the extents from `size` are run-time ones."""
 
     def __init__(self, operator: str, index: int) -> None:
         super().__init__(f"{operator} {index}")
+        self.variant = operator.partition("/")[2]
         self.is_resizable = index % 2 == 1
         self._prefix = f"D{index}E"
         self._extents = 0
@@ -84,11 +94,13 @@ def draws(*names: str, numpy: bool = False) -> Callable[[Drawer], Drawer]:
     return register
 
 
-def draw(name: str, index: int) -> list[Value]:
+def draw(name: str, index: int) -> list[Value | Equivalent]:
     operator = getattr(graph.op, name.partition("/")[0])
     heads = DRAWERS[name](Random(name, index), operator)
     return heads if isinstance(heads, list) else [heads]
 
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+MODULES = [
+    importlib.import_module(f"{__name__}.{module.name}")
+    for module in pkgutil.iter_modules(__path__)
+]

@@ -190,7 +190,7 @@ static Value convertAllClose(Node &node, Builder &b) {
   }
   Value all = b.reduce(Combiner::Product, isClose, getAxesFrom(0, x));
   return b.cast(b.reshape(all, node.hasNumPyShapes() ? Shape() : Shape{1}),
-                b.getI32Type());
+                b.getIntegerType(8, /*isSigned=*/false));
 }
 
 void mxnet::addArithmetic(OperatorTable &table) {

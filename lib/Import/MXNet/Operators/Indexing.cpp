@@ -39,11 +39,14 @@ SmallVector<Value> mxnet::splitCoordinates(Node &node, Builder &b,
 }
 
 static Value convertEmbedding(Node &node, Builder &b) {
-  node.ignore({"sparse_grad", "dtype"});
+  node.ignore({"sparse_grad"});
   Shape shape = {node.getPositive("input_dim"), node.getPositive("output_dim")};
   Value positions = node.getInput(0, {.extraAxes = -1});
   Value table = node.getInput(1, {.rank = 2});
-  return b.gather(node.getParameter(1, shape, table), positions, 0);
+  Value rows = b.gather(node.getParameter(1, shape, table), positions, 0);
+  // Gluon writes "float32" here even in a model that was cast to another type.
+  Type type = getDtype(node, b, "dtype", b.getF32Type());
+  return type.isF32() ? rows : b.cast(rows, type);
 }
 
 static Value convertTake(Node &node, Builder &b) {

@@ -75,7 +75,7 @@ static void getTopKPorts(Attributes &attributes, Ports &ports) {
 void mxnet::addSorting(OperatorTable &table) {
   using enum RankRule;
   table.startFamily("Sorting");
-  table.add({"sort", "_npi_sort"}, Unrelated, convertSort);
+  table.add({"sort", "_npi_sort"}, Unrelated, convertSort).output("output0");
   table.add({"argsort", "_npi_argsort"}, Unrelated, convertArgsort);
   table.add({"topk", "_npx_topk"}, Unrelated, convertTopK).ports(getTopKPorts);
 }

@@ -3,8 +3,10 @@
 BUILD ?= build
 # More options for CMake, such as -DCMAKE_BUILD_TYPE=Release.
 CMAKE_FLAGS ?=
+# Of CPU time, for each fuzzer.
+FUZZ_SECONDS ?= 600
 
-.PHONY: all test demo lint conformance bench clean
+.PHONY: all test demo lint conformance fuzz bench clean
 .NOTPARALLEL:
 
 CONFIGURE = cmake -G Ninja -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -23,7 +25,8 @@ test:
 lint:
 	@cmake/setup.sh $(BUILD) build test lint python
 	$(CONFIGURE)
-	cmake --build $(BUILD) --target all DlcTests DlcRuntimeSources DlcScriptSources
+	cmake --build $(BUILD) --target all DlcTests DlcRuntimeSources DlcScriptSources \
+	  DlcFuzzerSources
 	.ci/lint $(BUILD)
 
 demo: all
@@ -32,6 +35,12 @@ demo: all
 conformance: all
 	@cmake/setup.sh $(BUILD) test
 	test/conformance/run.sh $(BUILD)
+
+fuzz: all
+	@cmake/setup.sh $(BUILD) test python
+	$(CONFIGURE)
+	cmake --build $(BUILD) --target DlcFuzzers
+	test/fuzz/run.sh $(BUILD) $(FUZZ_SECONDS)
 
 bench: all
 	@cmake/setup.sh $(BUILD) test

@@ -7,6 +7,7 @@ dlc_add_library(DlcImport
   ImportModel.cpp
   InputOption.cpp
   JsonFile.cpp
+  JsonLimits.cpp
   MXNet/BuildGraph.cpp
   MXNet/Checkpoint.cpp
   MXNet/Operators.cpp

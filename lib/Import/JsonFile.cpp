@@ -2,6 +2,8 @@
 
 #include "JsonFile.h"
 
+#include "JsonLimits.h"
+
 #include "dlc/Formats/File.h"
 #include "dlc/Import/ImportError.h"
 
@@ -12,9 +14,6 @@ using namespace mlir;
 using namespace dlc;
 
 static constexpr size_t maxFileSize = size_t(256) << 20;
-static constexpr size_t maxDepth = 256;
-/// Of values held at once; the largest graph needs half as many.
-static constexpr size_t maxValues = 12'000'000;
 
 namespace {
 
@@ -62,8 +61,6 @@ public:
 
 private:
   Json &place(Json value) {
-    if (++numValues > maxValues)
-      refuse("the JSON is past the limit of {0:N} values", maxValues);
     if (parents.empty())
       return root = std::move(value);
     Json &parent = *parents.back();
@@ -78,11 +75,7 @@ private:
   }
 
   bool open(Json container) {
-    if (parents.size() == maxDepth)
-      refuse("the JSON is nested past the limit of {0} levels", maxDepth);
     parents.push_back(&place(std::move(container)));
-    if (parents.size() == 2)
-      numValuesOutside = numValues;
     return true;
   }
 
@@ -95,7 +88,6 @@ private:
     if (isInStreamedKey && parents.size() == 2 && parents.back()->is_array()) {
       consume(parents.back()->back());
       parents.back()->clear();
-      numValues = numValuesOutside;
     }
     return true;
   }
@@ -107,8 +99,6 @@ private:
   std::vector<Json *> parents;
   std::string nextKey;
   bool isInStreamedKey = false;
-  size_t numValues = 0;
-  size_t numValuesOutside = 0; ///< Those not in the current streamed element.
 };
 
 } // namespace
@@ -165,6 +155,8 @@ Json dlc::readJsonFile(const std::string &path, StringRef streamedKey,
   std::optional<std::string> converted = convertFromUtf16(text);
   if (converted)
     text = *converted;
+
+  checkJsonLimits(text, streamedKey);
 
   Json root;
   TreeBuilder builder(root, streamedKey, consume);

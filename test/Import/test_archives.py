@@ -1,38 +1,16 @@
 """A folder or an archive in place of the symbol file."""
 
 import gzip
-import io
 import json
 import tarfile
-import zipfile
 
 import pytest
 
 from harness.accuracy import assert_outputs_match
+from harness.archives import as_tar, as_zip
 from harness.checkpoint import save_checkpoint
 from harness.compiler import compile_and_run, run_tool
 from harness.graph import data, op
-
-
-def as_tar(files, form=tarfile.PAX_FORMAT):
-    """A file whose content is a string becomes a link to that path."""
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w", format=form) as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(name)
-            if isinstance(content, str):
-                entry.type, entry.linkname, content = tarfile.SYMTYPE, content, b""
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-    return packed.getvalue()
-
-
-def as_zip(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def in_two_streams(content):

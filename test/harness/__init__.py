@@ -4,6 +4,7 @@ graph      builds symbol files      op.relu(data(N(2), 3))
 layers     common layers, in short  conv(x, 3, 8, (3, 3), pad=(1, 1))
 params     writes and reads .params files
 stored     the same, sparse or zipped
+archives   packs files as tar or zip
 seeded     draws random arrays
 weights    draws weights that suit a graph
 checkpoint puts a model on disk     save_checkpoint(folder, head)

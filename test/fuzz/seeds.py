@@ -1,0 +1,101 @@
+"""Writes the inputs that the fuzzers start from: seeds.py FOLDER"""
+
+import gzip
+import json
+import sys
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from cases import ALL_CASES
+from harness import stored
+from harness.archives import as_tar, as_zip
+from harness.graph import DTYPE_CODES, Value, name_nodes, symbol_json
+
+MATRIX = np.array([[0, 1, 2], [0, 0, 0], [3, 0, 4]], "float32")
+DTYPES = [*DTYPE_CODES, "int16", "uint16", "uint32", "uint64"]
+DENSE = [MATRIX.astype(dtype) for dtype in DTYPES] + [stored.bfloat16(MATRIX)]
+LONGEST_SYMBOL = 4096
+
+
+def describe(head: Value, has_numpy_shapes: bool) -> Iterator[str]:
+    """The graph with fixed input shapes, and with only their ranks."""
+    graph = symbol_json([head], has_numpy_shapes)
+    variables = {name: node for node, name in name_nodes([head]).items() if node.role}
+    options = ""
+    for node in graph["nodes"]:
+        variable = variables.get(node["name"])
+        if variable and variable.role != "label":
+            node["attrs"]["__shape__"] = str(variable.shape)
+            if variable.role == "weight":
+                node["attrs"]["__lr_mult__"] = "1"
+            elif variable.shape:
+                options += f"\n--input {node['name']}={variable.shape}"
+    text = json.dumps(graph, separators=(",", ":"))
+    yield from (text + options, text)
+
+
+def symbols() -> Iterator[bytes]:
+    for case in ALL_CASES:
+        for head in {head.node: head for head in case.heads}.values():
+            is_numpy = head.node.op.startswith("_np")
+            for text in describe(head, is_numpy):
+                if len(text) <= LONGEST_SYMBOL:
+                    yield text.encode()
+    norm = {"op": "BatchNorm", "name": "b", "param": {"eps": 1}, "inputs": [[0, 0]] * 3}
+    old = {"nodes": [{"op": "null", "name": "x", "inputs": []}, norm]}
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):
+        yield json.dumps(old | {"heads": [[1, 0]]}).encode(encoding)
+
+
+def attributes() -> Iterator[bytes]:
+    values = ["True", "-3", "1e-5", "(1L, 2L)", "[None, 2,]", "(0.5, inf)", "max"]
+    values += ["data=Nx3x224x224:f16", "a=(1, MaxLength)"]
+    yield from (f"kernel\n{value}".encode() for value in values)
+    yield b"kernal\n(3, 3)"
+
+
+def params() -> Iterator[bytes]:
+    for array in [*DENSE, stored.row_sparse(MATRIX), stored.csr(MATRIX)]:
+        arrays = {"arg:first": array, "second": np.array([1], "float32")}
+        yield stored.as_list(arrays)
+        yield stored.as_list(arrays, stored.V3)
+        yield stored.as_zip(arrays)
+        yield stored.as_zip(arrays, zipfile.ZIP_DEFLATED)
+    yield stored.as_zip({"first": np.asfortranarray(MATRIX.astype(">f8"))})
+
+
+def npy() -> Iterator[bytes]:
+    others = [MATRIX.astype(">f8"), np.asfortranarray(MATRIX), MATRIX[0, 0], MATRIX[:0]]
+    yield from map(stored.as_npy, DENSE + others)
+
+
+def archives() -> Iterator[bytes]:
+    files = {"./a/model.json": b"{}", "b" * 60 + "/" + "c" * 60: b"long"}
+    for form in (tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
+        # Without most of the zeros that pad it to 10 KiB.
+        archive = as_tar(files | {"link": "a"}, form)[:4608]
+        yield from (archive, gzip.compress(archive))
+    yield as_zip(files)
+
+
+def main() -> None:
+    seeds = {
+        "archive": archives(),
+        "attributes": attributes(),
+        "npy": npy(),
+        "params": params(),
+        "symbol": symbols(),
+    }
+    for target, contents in seeds.items():
+        folder = Path(sys.argv[1], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        for index, content in enumerate(contents):
+            (folder / f"seed-{index}").write_bytes(content)
+
+
+if __name__ == "__main__":
+    main()

@@ -10,6 +10,7 @@ import pytest
 
 import dlc
 from harness.compiler import ROOT, compile_model, run_tool
+from harness.corpus import corpus_model
 from harness.emulation import launch_guarded, llvm_tool
 from harness.params import read_params, write_params
 from harness.reference import output_of
@@ -108,3 +109,12 @@ def test_compiled_in_weights_come_without_the_reader(bare, stored):
     with pytest.raises(dlc.WeightsError, match="--runtime-weights"):
         dlc.load(stored, params=PARAMS)
     assert "--runtime-weights" in run_tool("dlc-run", stored, "--params", PARAMS).stderr
+
+
+@pytest.mark.parametrize("name", ["mxnet-save-000800", "ncf"])
+def test_a_published_graph_shows_the_inputs_that_it_needs(name, tmp_path):
+    model = corpus_model(name)
+    refusal = run_tool("dlc", model.symbol, "-o", tmp_path / "model.so").stderr
+    for key in model.shapes:
+        assert f"--input {key}=" in refusal
+    assert dlc.load(compile_model(model.symbol, tmp_path, shapes=model.shapes)).weights

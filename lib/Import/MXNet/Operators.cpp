@@ -28,7 +28,6 @@ const dlc::OperatorTable &dlc::mxnet::getOperators() {
     addDiagonals(table);
     addSequenceOperators(table);
     addCreation(table);
-    addImageOperators(table);
     addMathOperators(table);
     addNumPyOperators(table);
     addVisionOperators(table);

@@ -19,7 +19,6 @@ void addCasts(OperatorTable &table);
 void addConvolutions(OperatorTable &table);
 void addCreation(OperatorTable &table);
 void addDiagonals(OperatorTable &table);
-void addImageOperators(OperatorTable &table);
 void addIndexing(OperatorTable &table);
 void addLossHeads(OperatorTable &table);
 void addMatrixProducts(OperatorTable &table);

@@ -126,7 +126,7 @@ DLC_ROUTINE(SampleDistinctZipfian) {
   int64_t wanted = sizes[0];
   double range = numbers[0];
   memset(scratch, 0, 2 * wanted * sizeof *scratch);
-  for (int64_t found = 0; found < wanted && (double)found < range;) {
+  for (int64_t found = 0; found < wanted && (double)found + 1 <= range;) {
     double rank = round(pow(range, drawUniform(&stream)));
     if (insert(scratch, 2 * wanted, rank))
       result[found++] = rank - 1;

@@ -1,0 +1,91 @@
+//===- Losses.cpp - Operators whose result is a loss ----------------------===//
+//
+// Unlike a loss head's, their labels are needed for the forward pass.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Math.h"
+
+using namespace dlc;
+using namespace dlc::mxnet;
+
+/// The sum over the batch. A chance counts as at least 1e-8.
+static Value convertSoftmaxCrossEntropy(Node &node, Builder &b) {
+  Value x = node.getInput(0, {.rank = 2});
+  requireFloats(x);
+  Value labels = node.getParameter(1, b.shape(x)[0], x);
+  Term picked(b, gatherAlong(b, b.softmax(x, {1}, /*log=*/true),
+                             insertAxis(b, labels, 1), 1));
+  Value losses = -max(picked, std::log(1e-8));
+  return b.reshape(b.reduce(Combiner::Sum, losses, {0}), {1});
+}
+
+/// For each row, how many labels come before the first that is `padding`.
+static Value countLabels(Builder &b, Value labels, double padding) {
+  Shape shape = b.shape(labels);
+  Term isPadding = equal(Term(b, b.map(Function::Trunc, {labels})), padding);
+  Value ends = where(isPadding, {b, b.iota(1, shape, b.getF64Type())},
+                     {b, b.extent(shape[1], shape, b.getF64Type())});
+  return reduceLastAxis(b, Combiner::Min, ends);
+}
+
+static Value convertCtcLoss(Node &node, Builder &b) {
+  Value x = node.getInput(0, {.rank = 3});
+  Value labels = widen(b, node.getInput(1, {.rank = 2}));
+  Shape shape = b.shape(x);
+  Extent batch = b.getSolver().equate(b.shape(labels)[0], shape[1],
+                                      "the number of rows of labels");
+  bool isBlankLast =
+      node.getChoice("blank_label", {"first", "last"}, "first") == "last";
+  size_t next = 2;
+  Value numSteps = node.get("use_data_lengths", false)
+                       ? node.getParameter(next++, batch, labels)
+                       : b.extent(shape[0], batch, b.getF64Type());
+  Value numLabels = node.get("use_label_lengths", false)
+                        ? node.getParameter(next, batch, labels)
+                        : countLabels(b, labels, isBlankLast ? -1 : 0);
+  Value logChances =
+      b.softmax(widen(b, b.moveAxis(x, 0, 1)), {2}, /*log=*/true);
+  return b.cast(b.routine("CtcLoss", {logChances, labels, numSteps, numLabels},
+                          {double(isBlankLast)}),
+                getFloatType(x));
+}
+
+static void nameCtcPorts(Attributes &attributes, Ports &ports) {
+  if (attributes.get("use_data_lengths", false))
+    ports.inputs.push_back({"data_lengths"});
+  if (attributes.get("use_label_lengths", false))
+    ports.inputs.push_back({"label_lengths"});
+  setNumberedOutputs(ports, 1);
+}
+
+static Results convertHawkes(Node &node, Builder &b) {
+  Value background = node.getInput(0, {.rank = 2});
+  Extent events = b.shape(node.getInput(4, {.rank = 2}))[1];
+  Extent batch = b.shape(background)[0], marks = b.shape(background)[1];
+  SmallVector<Value> inputs = {widen(b, background)};
+  for (const Shape &shape :
+       {Shape{marks}, Shape{marks}, Shape{batch, marks}, Shape{batch, events},
+        Shape{batch, events}, Shape{batch}, Shape{batch}})
+    inputs.push_back(node.getParameter(inputs.size(), shape, inputs.front()));
+  Value both =
+      b.cast(b.routine("HawkesLikelihood", inputs), getFloatType(background));
+  return {takeFromLastAxis(b, both, marks), b.sliceAxis(both, 1, 0, marks)};
+}
+
+void mxnet::addLosses(OperatorTable &table) {
+  using enum RankRule;
+  table.add({"softmax_cross_entropy"}, Unrelated, convertSoftmaxCrossEntropy)
+      .inputs({"data", "label"});
+  table
+      .add({"CTCLoss", "ctc_loss", "_contrib_CTCLoss", "_contrib_ctc_loss"},
+           Unrelated, convertCtcLoss)
+      .inputs({"data", "label"})
+      .ports(nameCtcPorts);
+  table.add({"_contrib_hawkesll"}, Unrelated, convertHawkes)
+      .inputs({"lda", "alpha", "beta", "state", "lags", "marks", "valid_length",
+               "max_time"})
+      .ports([](Attributes &, Ports &ports) {
+        ports.outputs.push_back("out_state");
+      });
+}

@@ -13,8 +13,10 @@ against the results in recorded/, which this brings up to date:
 import importlib
 import pkgutil
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.accuracy import NETWORK_TOLERANCE, OPERATOR_TOLERANCE
+from harness.checkpoint import Checkpoint, save_checkpoint
 from harness.graph import Extent, Value, name_nodes
 
 
@@ -31,6 +33,13 @@ class Case:
     def has_runtime_extents(self) -> bool:
         shapes = [node.shape for node in name_nodes(self.heads)]
         return any(isinstance(size, Extent) for shape in shapes for size in shape)
+
+    @property
+    def has_numpy_shapes(self) -> bool:
+        return self.family == "numpy_mode"
+
+    def save(self, folder: Path) -> Checkpoint:
+        return save_checkpoint(folder, *self.heads, numpy_shapes=self.has_numpy_shapes)
 
     def tolerance(self, precision: str) -> float:
         is_network = self.family == "networks"

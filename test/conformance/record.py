@@ -9,16 +9,16 @@ from pathlib import Path
 
 from cases import FAMILIES, Case
 from conformance.judge import mx, run_precisely
-from harness.checkpoint import save_checkpoint
 from harness.recorded import write_family
 from harness.seeded import Array
 
 
 def judge(case: Case) -> dict[str, Array]:
     with tempfile.TemporaryDirectory() as folder:
-        model = save_checkpoint(Path(folder), *case.heads)
+        model = case.save(Path(folder))
         try:
-            return run_precisely(model.symbol, model.params, model.inputs)
+            with mx.np_shape(case.has_numpy_shapes):
+                return run_precisely(model.symbol, model.params, model.inputs)
         except mx.MXNetError as error:
             sys.exit(f"MXNet refuses {case}: {error}")
 

@@ -3,9 +3,8 @@
 import pytest
 
 from cases import ALL_CASES
-from conformance.judge import run_precisely
+from conformance.judge import mx, run_precisely
 from harness.accuracy import DEFAULT_PRECISION, assert_outputs_match
-from harness.checkpoint import save_checkpoint
 from harness.compiler import compile_and_run
 from harness.recorded import recorded_outputs
 
@@ -18,8 +17,9 @@ VARIANTS = [
 
 @pytest.mark.parametrize(("case", "sizes"), VARIANTS, ids=str)
 def test_case(case, sizes, precision, tmp_path):
-    model = save_checkpoint(tmp_path, *case.heads)
-    expected = run_precisely(model.symbol, model.params, model.inputs)
+    model = case.save(tmp_path)
+    with mx.np_shape(case.has_numpy_shapes):
+        expected = run_precisely(model.symbol, model.params, model.inputs)
     shapes = model.fixed_shapes if sizes == "fixed" else model.runtime_shapes
     [actual] = compile_and_run(
         model.symbol, [model.inputs], shapes=shapes, precision=precision
@@ -31,7 +31,8 @@ def test_case(case, sizes, precision, tmp_path):
 
 @pytest.mark.parametrize("case", ALL_CASES, ids=str)
 def test_recording_is_current(case, tmp_path):
-    model = save_checkpoint(tmp_path, *case.heads)
-    live = run_precisely(model.symbol, model.params, model.inputs)
+    model = case.save(tmp_path)
+    with mx.np_shape(case.has_numpy_shapes):
+        live = run_precisely(model.symbol, model.params, model.inputs)
     # MXNet's last bits may differ from one processor to the next.
     assert_outputs_match(recorded_outputs(case), live, 5e-7)

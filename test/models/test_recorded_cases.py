@@ -8,7 +8,6 @@ import pytest
 
 from cases import ALL_CASES
 from harness.accuracy import assert_outputs_match
-from harness.checkpoint import save_checkpoint
 from harness.compiler import compile_and_run
 from harness.recorded import recorded_outputs
 
@@ -25,11 +24,11 @@ def check(case, model, shapes, precision):
 
 @pytest.mark.parametrize("case", ALL_CASES, ids=str)
 def test_fixed_sizes(case, tmp_path):
-    model = save_checkpoint(tmp_path, *case.heads)
+    model = case.save(tmp_path)
     check(case, model, model.fixed_shapes, "highest")
 
 
 @pytest.mark.parametrize("case", RESIZABLE_CASES, ids=str)
 def test_runtime_sizes(case, tmp_path):
-    model = save_checkpoint(tmp_path, *case.heads)
+    model = case.save(tmp_path)
     check(case, model, model.runtime_shapes, "high")

@@ -50,6 +50,7 @@ FAULTS = {
     "they must ascend": op._split_v2(X, indices=(0, 3, 1)),
     "it must be another axis than axis1": op.diag(X, axis1=1, axis2=-3),
     "MXNet reverses only along axis 0": op.SequenceReverse(X, axis=1),
+    "the range from 5 to 2.5 in steps of 1 is empty": op._arange(start=5, stop=2.5),
     "an unknown extent": op._zeros(shape=(0, 3)),
     "cannot be left to run time here": op.gather_nd(X, data(H(2), 3)),
     "target_shape can be is 6, but must be at least 7": deconv(

@@ -12,7 +12,7 @@ from conformance.operators.tensors import (
     parameter,
     tensor,
 )
-from harness.graph import label, op, weight
+from harness.graph import given, label, op, weight
 from harness.seeded import exactly, integers, uniform
 
 COMPARISONS = "equal not_equal greater greater_equal lesser lesser_equal"
@@ -65,11 +65,29 @@ for (_low, _high), _names in DOMAINS.items():
     add_real_functions(_names.split(), _low, _high)
 
 
-@draws("log/edges", "sqrt/edges", "arcsin/edges", "arctanh/edges", "gamma/edges")
-@draws("gammaln/edges", "cbrt/edges", "relu/edges", "sign/edges", "sigmoid/edges")
+EDGES = [0, 1, -1, -2.5, 2, 3, np.inf, -np.inf, np.nan]
+
+
+def at_edges(names):
+    return draws(*(f"{name}/edges" for name in names.split()))
+
+
+@at_edges("log log1p sqrt rsqrt cbrt exp expm1 erf arcsin arctanh gamma gammaln")
+@at_edges("relu sigmoid tanh softsign sign rint round logical_not smooth_l1")
 def outside_the_domain(r, operator):
-    values = [0, 1, -1, -2.5, 2, np.inf, -np.inf, np.nan]
-    return operator(r.data(len(values), dtype=r.dtype(FLOATS), draw=exactly(values)))
+    return operator(given(EDGES, r.dtype(FLOATS)))
+
+
+@at_edges("_power _mod _maximum _minimum _hypot elemwise_div _not_equal _logical_and")
+def pairs_outside_the_domain(r, operator):
+    dtype = r.dtype(FLOATS)
+    return operator(*(given(each, dtype) for each in np.meshgrid(EDGES, EDGES)))
+
+
+@at_edges("_power_scalar _rpower_scalar _mod_scalar _maximum_scalar _mul_scalar")
+def scalar_outside_the_domain(r, operator):
+    scalar = r.pick(0, 0.5, 1, 2, -1, -2, 3)
+    return operator(given(EDGES, r.dtype(FLOATS)), scalar=scalar)
 
 
 def operand(r, name, shape, dtype):

@@ -5,6 +5,8 @@
 #include "dlc/Formats/Array.h"
 #include "dlc/Support/ElementType.h"
 
+#include "llvm/Support/Format.h"
+
 using namespace dlc;
 using namespace dlc::mxnet;
 
@@ -74,10 +76,10 @@ static Value convertArange(Node &node, Builder &b) {
     count = std::max(count, 0.0);
   if (!(count >= (node.hasNumPyShapes() ? 0 : 1) &&
         count <= static_cast<double>(maxElements)))
-    refuse(
-        "the range from {0:g} to {1:g} in steps of {2:g} is empty, or past the "
-        "limit of 2^40 elements",
-        start, *stop, step);
+    refuse("the range from {0} to {1} in steps of {2} is empty, or past the "
+           "limit of 2^40 elements",
+           llvm::format("%g", start), llvm::format("%g", *stop),
+           llvm::format("%g", step));
   return createSteps(b, Extent(static_cast<int64_t>(count)) * repeat, start,
                      step, repeat, type);
 }

@@ -147,7 +147,13 @@ void ConvTransposeOp::evaluate(const Evaluation &evaluation) {
 //===----------------------------------------------------------------------===//
 
 TensorType ContractOp::inferType(ShapeSolver &solver) {
-  requireOneElementType(getOperands());
+  if (getResidue())
+    require(
+        getOnTiles() && elementTypeOf(getInput()).isF32() &&
+            getResidue().getType() == getFilter().getType(),
+        "a residue is for tiles and an input of f32, and is like the filter");
+  else
+    requireOneElementType(getOperands());
   int64_t batchRank = getBatchRank();
   require(batchRank >= 0 && !getWindow().empty(),
           "the window must have one axis for each axis of rows");
@@ -165,7 +171,10 @@ TensorType ContractOp::inferType(ShapeSolver &solver) {
                       toShape(getSizes(getWindow())),
                       {steps, width * getPack()}}),
                 "the filter");
-  solver.equate(mod(input.back(), groups * getPack()), 0,
+  require(!getOnTiles() ||
+              (getPack() == 2 && steps == 16 && (width == 16 || width == 32)),
+          "tiles need bf16, in blocks of 32 channels and panels of 16 or 32");
+  solver.equate(mod(input.back(), groups * (getOnTiles() ? 1 : getPack())), 0,
                 "the number of channels that no step covers");
   solver.requireAtLeast(groups * blocks * steps * getPack(), input.back(),
                         "the filter's depth");
@@ -178,7 +187,12 @@ TensorType ContractOp::inferType(ShapeSolver &solver) {
 }
 
 void ContractOp::evaluate(const Evaluation &evaluation) {
-  const Array &input = evaluation.operand(0), &filter = evaluation.operand(1);
+  const Array &input = evaluation.operand(0);
+  Array filter = evaluation.operand(1);
+  if (getResidue())
+    for (auto [weight, rest] :
+         llvm::zip_equal(filter.values, evaluation.operand(2).values))
+      weight += rest;
   ArrayRef<WindowAxis> window = getWindow();
   int64_t batchRank = getBatchRank(), pack = getPack();
   int64_t width = filter.shape.back() / pack;

@@ -47,16 +47,21 @@ def NN_ContractOp : NN_Op<"contract"> {
 
     Operands of bf16 give f32. Their filter ends in (depth / 2, width * 2): each
     column has the weights of two neighbouring channels side by side.
+
+    `on_tiles` is for a matrix unit, and has blocks of 32 channels. It may take
+    an input of f32 and a filter in two pieces of bf16, whose sum counts.
   }];
   let arguments = (ins NN_Tensor:$input, NN_Tensor:$filter,
-                       NN_WindowAttr:$window, NN_ExtentAttr:$columns);
+                       Optional<NN_Tensor>:$residue, NN_WindowAttr:$window,
+                       NN_ExtentAttr:$columns, UnitAttr:$on_tiles);
   let assemblyFormat = [{
-    $input `,` $filter $window `columns` $columns attr-dict
-    `:` type($input) `,` type($filter) `->` type($result)
+    (`on_tiles` $on_tiles^)? $input `,` $filter (`+` $residue^)? $window
+    `columns` $columns attr-dict
+    `:` type($input) `,` type($filter) (`+` type($residue)^)? `->` type($result)
   }];
   let extraClassDeclaration = [{
     int64_t getPack() {
-      return getInput().getType().getElementType().isBF16() ? 2 : 1;
+      return getFilter().getType().getElementType().isBF16() ? 2 : 1;
     }
     int64_t getBatchRank() {
       return getInput().getType().getRank() - int64_t(getWindow().size()) - 1;

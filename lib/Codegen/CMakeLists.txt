@@ -15,5 +15,7 @@ dlc_add_library(DlcCodegen
   CPU/Reduction.cpp
   CPU/RoutineCall.cpp
   CPU/Stencil.cpp
+  CPU/TileContraction.cpp
+  CPU/TileUnit.cpp
   CPU/Winograd.cpp
   LINK DlcPlan DlcTarget)

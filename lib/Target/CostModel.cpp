@@ -3,6 +3,7 @@
 #include "dlc/Target/CostModel.h"
 
 #include "dlc/NN/Winograd.h"
+#include "dlc/Runtime/Tiles.h"
 #include "dlc/Support/ElementType.h"
 
 #include <map>
@@ -192,12 +193,15 @@ RegisterTile dlc::chooseTile(const Target &target,
 }
 
 /// Arithmetic and the fetching of weights overlap, but never perfectly.
-static double getCycles(const Target &target, const ContractionShape &shape) {
-  double arithmetic = searchTiles(target, shape, std::nullopt).second;
-  Extent filterBytes =
-      shape.getSteps() * shape.columns * shape.getTaps() * floatBytes;
+static double addFetching(double arithmetic, const Extent &filterBytes) {
   double fetching = double(filterBytes.estimate()) / memoryBytesPerCycle;
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;
+}
+
+static double getCycles(const Target &target, const ContractionShape &shape) {
+  return addFetching(searchTiles(target, shape, std::nullopt).second,
+                     shape.getSteps() * shape.columns * shape.getTaps() *
+                         floatBytes);
 }
 
 ContractionShape dlc::getWinogradProducts(const ContractionShape &shape,
@@ -209,8 +213,10 @@ ContractionShape dlc::getWinogradProducts(const ContractionShape &shape,
           shape.columns};
 }
 
-std::optional<Axes> dlc::chooseWinogradTile(const Target &target,
-                                            const ContractionShape &shape) {
+/// The fastest patch that takes fewer than `bestCycles`, which it lowers.
+static std::optional<Axes> searchPatches(const Target &target,
+                                         const ContractionShape &shape,
+                                         double &bestCycles) {
   // Within these limits, the error stays within that of the precision 'high'.
   constexpr int64_t maxPoints = 36, maxChannels = 2048;
   // Of a transform, for one point and one vector of channels.
@@ -225,7 +231,7 @@ std::optional<Axes> dlc::chooseWinogradTile(const Target &target,
     return std::nullopt;
 
   std::optional<Axes> best;
-  double bestCycles = getCycles(target, shape);
+
   int64_t vectors = (ceilDiv(shape.channels, target.lanes) +
                      ceilDiv(shape.columns, target.lanes))
                         .getConstant();
@@ -249,6 +255,116 @@ std::optional<Axes> dlc::chooseWinogradTile(const Target &target,
       }
     }
   }
+  return best;
+}
+
+int64_t dlc::choosePanelWidthOnTiles(const ContractionShape &shape) {
+  return Extent(DlcTileRows).isAtLeast(shape.columns) ? DlcTileRows
+                                                      : 2 * DlcTileRows;
+}
+
+Staging::Staging(const Target &target, const ContractionShape &shape,
+                 ArrayRef<Extent> rows, int64_t pieces)
+    : window(shape.isPointwise() ? nn::Window(1) : shape.window),
+      box(rows.size()), width(choosePanelWidthOnTiles(shape)) {
+  for (const nn::WindowAxis &axis : window) {
+    planes.push_back(min(axis.stride, axis.getSpan()));
+    halo.push_back(floorDiv(axis.getSpan() - 1, axis.stride));
+  }
+
+  // Each box reads the whole filter. That is cheap if it stays in L2; if not, a
+  // box is as large as L2 allows beside two panels.
+  constexpr int64_t fewest = 2 * DlcTileRows, most = 256;
+  int64_t rowBytes =
+      std::max<int64_t>(ceilDiv(shape.channels, tileDepth).estimate(), 1) *
+      pieces * DlcTileRowBytes;
+  int64_t panelBytes = rowBytes * shape.getTaps() * width;
+  Extent panels = max(ceilDiv(shape.columns, width), 1);
+  int64_t wanted =
+      (panels * panelBytes).estimate() > target.l2Bytes / 4 ? most : most / 2;
+  int64_t fitting = floorDiv(target.l2Bytes * 3 / 4, product(planes) * rowBytes)
+                        .getConstant();
+  Extent room = std::clamp(fitting, fewest, wanted);
+  panelsPerItem = splitEvenly(
+      panels, std::max<int64_t>(target.l2Bytes / 16 / panelBytes, 1));
+
+  // Lines are cut short enough that a box has several, which share their halo.
+  for (size_t axis = rows.size(); axis-- > 0;) {
+    bool hasHaloAbove = axis > 0 && halo[axis - 1] != 0;
+    box[axis] = splitEvenly(rows[axis],
+                            hasHaloAbove ? max(floorDiv(room, 4), 1) : room);
+    room = max(floorDiv(room, box[axis]), 1);
+  }
+  if (shape.isPointwise())
+    box[0] = ceilDiv(box[0], DlcTileRows) * DlcTileRows;
+}
+
+Extent Staging::getPlaces(ArrayRef<Extent> size) const {
+  Index last = shift(Index(size), Shape(size.size(), -1));
+  return dot(last, getDenseStrides(getPlane(box))) + 1;
+}
+
+/// From Intel's description of the unit, not from measurements: a product of
+/// two tiles takes 16 cycles, and so does a load from L1 of two.
+static double getCyclesOnTiles(const Target &target,
+                               const ContractionShape &actual,
+                               bool isFilterFixed) {
+  // Of one block of channels, for 16 x 16 results, with waits for L2.
+  constexpr double plainCycles = 32, splitCycles = 72;
+  constexpr double cyclesPerEpilogue = 64, cyclesPerStagedRow = 8,
+                   cyclesPerItem = 400, cyclesToPackWeight = 2;
+
+  ContractionShape shape = actual.getTypical();
+  int64_t pieces = target.precision == Precision::Bf16 ? 1 : 2;
+  Shape rows = shape.getOutputRows();
+  if (shape.isPointwise())
+    rows = {product(rows)};
+  Staging staging(target, shape, rows, pieces);
+  auto toNumber = [](const Extent &extent) {
+    return double(extent.getConstant());
+  };
+  Extent boxes = 1, blocks = ceilDiv(shape.channels, tileDepth);
+  for (auto [extent, size] : llvm::zip_equal(rows, staging.box))
+    boxes *= max(ceilDiv(extent, size), 1);
+  Extent panels = ceilDiv(shape.columns, staging.width);
+  Extent tiles = ceilDiv(staging.getPlaces(staging.box), DlcTileRows) * panels *
+                 (staging.width / DlcTileRows);
+  Extent steps = blocks * shape.getTaps();
+  Extent weights = steps * tileDepth * panels * staging.width;
+
+  double perBox =
+      toNumber(tiles) *
+          (toNumber(steps) * (pieces == 1 ? plainCycles : splitCycles) +
+           cyclesPerEpilogue) +
+      toNumber(product(staging.getPlane(staging.box)) *
+               product(staging.planes) * blocks) *
+          cyclesPerStagedRow +
+      toNumber(ceilDiv(panels, staging.panelsPerItem)) * cyclesPerItem;
+  return addFetching(perBox * toNumber(boxes), weights * pieces * 2) +
+         (isFilterFixed ? 0 : toNumber(weights) * cyclesToPackWeight);
+}
+
+Algorithm dlc::chooseAlgorithm(const Target &target,
+                               const ContractionShape &shape,
+                               bool allowsWinograd, bool isFilterFixed) {
+  // Tiles sum in one go, so the terms bound their error. Layers with few
+  // channels would waste them, and the first costs most accuracy.
+  constexpr int64_t maxTerms = 32768, minChannels = 16;
+  // Their estimate is the rougher one, so they must win clearly.
+  constexpr double margin = 0.85;
+
+  // The CPUs with tiles multiply vectors of bf16 no faster than those of f32.
+  ContractionShape onVectors = shape;
+  onVectors.pack = target.hasTiles ? 1 : shape.pack;
+  double cycles = getCycles(target, onVectors);
+  Algorithm best;
+  if (allowsWinograd)
+    if (std::optional<Axes> patch = searchPatches(target, shape, cycles))
+      best = {Algorithm::Winograd, *patch};
+  if (target.hasTiles && shape.channels.estimate() >= minChannels &&
+      (shape.channels * shape.getTaps()).estimate() <= maxTerms &&
+      getCyclesOnTiles(target, shape, isFilterFixed) < margin * cycles)
+    best = {Algorithm::Tiles};
   return best;
 }
 

@@ -1,6 +1,7 @@
 //===- Target.cpp - What code is generated for ----------------------------===//
 
 #include "dlc/Target/Target.h"
+#include "dlc/Runtime/Tiles.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -10,6 +11,7 @@
 #include "llvm/TargetParser/SubtargetFeature.h"
 
 #include <mutex>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 using namespace dlc;
@@ -71,6 +73,17 @@ static bool supports(StringRef cpu, StringRef features,
          getInfo(cpu, features)->checkFeatures(set.features);
 }
 
+static constexpr llvm::StringLiteral tileFeatures = "+amx-tile,+amx-bf16";
+
+/// An old kernel or a sandbox may withhold the tiles that the CPU has.
+static bool doesLinuxGrantTiles() {
+#ifdef SYS_arch_prctl
+  return syscall(SYS_arch_prctl, DlcRequestStatePermission, DlcTileState) == 0;
+#else
+  return false;
+#endif
+}
+
 std::optional<Precision> dlc::parsePrecision(StringRef name) {
   for (Precision mode : {Precision::Highest, Precision::High, Precision::Bf16})
     if (name == toString(mode))
@@ -83,6 +96,8 @@ StringRef dlc::toString(Precision precision) {
 }
 
 llvm::Expected<Target> Target::get(StringRef cpu, Precision precision) {
+  StringRef given = cpu;
+  bool wantsTiles = cpu.consume_back("+amx");
   bool isNative = cpu == "native";
   llvm::Triple host(llvm::sys::getProcessTriple());
   // A virtual machine may lack features that its CPU's name implies.
@@ -101,22 +116,35 @@ llvm::Expected<Target> Target::get(StringRef cpu, Precision precision) {
     if ((isNative && llvm::Triple(set.triple).getArch() != host.getArch()) ||
         !supports(name, features.getString(), set))
       continue;
+    bool hasAvx512 = set.id == DlcX86V4 || set.id == DlcX86V4Bf16;
+    if (wantsTiles && !hasAvx512)
+      break;
+    InstructionSet withTiles = set;
+    withTiles.features = tileFeatures;
+    bool hasTiles =
+        hasAvx512 && precision != Precision::Highest &&
+        (wantsTiles || (supports(name, features.getString(), withTiles) &&
+                        (!isNative || doesLinuxGrantTiles())));
+
     auto getCacheBytes = [&](int query, int64_t kibibytes) -> int64_t {
       long measured = isNative ? sysconf(query) : 0;
       return measured > 0 ? measured : kibibytes * 1024;
     };
-    return Target{set.id,
-                  precision,
-                  name.str(),
-                  set.lanes,
-                  set.registers,
-                  getCacheBytes(_SC_LEVEL1_DCACHE_SIZE, 32),
-                  getCacheBytes(_SC_LEVEL2_CACHE_SIZE, set.l2Kibibytes)};
+    return Target{
+        set.id,
+        precision,
+        name.str(),
+        set.lanes,
+        set.registers,
+        getCacheBytes(_SC_LEVEL1_DCACHE_SIZE, 32),
+        getCacheBytes(_SC_LEVEL2_CACHE_SIZE, hasTiles ? 2048 : set.l2Kibibytes),
+        hasTiles};
   }
   return llvm::createStringError(
-      "'" + cpu +
+      "'" + given +
       "' is no CPU that dlc compiles for; use native, x86-64-v2, x86-64-v3, "
-      "x86-64-v4, aarch64, or LLVM's name for a CPU that has one of these");
+      "x86-64-v4, x86-64-v4+amx, aarch64, or LLVM's name for a CPU that has "
+      "one of these");
 }
 
 FailureOr<Target> Target::get(ModuleOp module) {
@@ -136,6 +164,11 @@ FailureOr<Target> Target::get(ModuleOp module) {
   return *target;
 }
 
+Target Target::getPortable() {
+  // The widest vectors, which are a whole number of any others.
+  return llvm::cantFail(get("x86-64-v4", Precision::Highest));
+}
+
 StringRef Target::getBaseline() const {
   return describe(instructionSet).baseline;
 }
@@ -143,9 +176,12 @@ StringRef Target::getBaseline() const {
 std::unique_ptr<llvm::TargetMachine> Target::createMachine() const {
   const InstructionSet &set = describe(instructionSet);
   llvm::Triple triple(set.triple);
+  std::string features = set.features.str();
+  if (hasTiles)
+    features += "," + tileFeatures.str();
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Standard;
   return std::unique_ptr<llvm::TargetMachine>(
-      lookUp(triple).createTargetMachine(triple, set.llvmCpu, set.features,
-                                         options, llvm::Reloc::PIC_));
+      lookUp(triple).createTargetMachine(triple, set.llvmCpu, features, options,
+                                         llvm::Reloc::PIC_));
 }

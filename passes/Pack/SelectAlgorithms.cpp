@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Invariance.h"
 #include "dlc/NN/Builder.h"
 #include "dlc/NN/Winograd.h"
 #include "dlc/Passes/Passes.h"
@@ -39,20 +40,34 @@ static int64_t choosePack(const Target &target, Value input,
 }
 
 /// `filter` is (batch..., window..., channels, groups * columns).
+static ContractionShape describe(const Target &target, Value input,
+                                 Value filter, ArrayRef<WindowAxis> window,
+                                 int64_t groups) {
+  Extent channels = shapeOf(filter).drop_back().back();
+  return {Shape(shapeOf(input).drop_back().take_back(window.size())),
+          Window(window), channels, floorDiv(shapeOf(filter).back(), groups),
+          choosePack(target, input, channels)};
+}
+
 static Value buildContraction(Builder &builder, const Target &target,
-                              Value input, Value filter,
-                              ArrayRef<WindowAxis> window, int64_t groups) {
-  int64_t rowRank = std::ssize(window);
-  int64_t batchRank = rankOf(input) - rowRank - 1;
+                              Value input, Value filter, ContractionShape shape,
+                              int64_t groups, bool isOnTiles) {
+  ArrayRef<WindowAxis> window = shape.window;
+  int64_t batchRank = rankOf(input) - std::ssize(window) - 1;
   ArrayRef<Extent> batch = shapeOf(input).take_front(batchRank);
-  ContractionShape shape = {Shape(shapeOf(input).slice(batchRank, rowRank)),
-                            Window(window), shapeOf(filter).drop_back().back(),
-                            floorDiv(shapeOf(filter).back(), groups)};
-  shape.pack = choosePack(target, input, shape.channels);
-  int64_t width = chooseTile(target, shape).vectors * target.lanes;
+  int64_t width;
+  Extent blocks, depth;
+  if (isOnTiles) {
+    shape.pack = 2;
+    width = choosePanelWidthOnTiles(shape);
+    blocks = ceilDiv(shape.channels, tileDepth);
+    depth = tileDepth / shape.pack;
+  } else {
+    width = chooseTile(target, shape).vectors * target.lanes;
+    blocks = chooseChannelBlocks(target, shape, width);
+    depth = ceilDiv(shape.getSteps(), blocks);
+  }
   Extent panels = ceilDiv(shape.columns, width);
-  Extent blocks = chooseChannelBlocks(target, shape, width);
-  Extent depth = ceilDiv(shape.getSteps(), blocks);
 
   filter = builder.reshape(
       filter, join({shapeOf(filter).take_front(batchRank),
@@ -70,12 +85,18 @@ static Value buildContraction(Builder &builder, const Target &target,
                                  {groups, panels, blocks},
                                  toShape(getSizes(window)),
                                  {depth, width * shape.pack}}));
+  Value residue;
   if (shape.pack > 1) {
-    input = builder.cast(input, builder.getBF16Type());
-    filter = builder.cast(filter, builder.getBF16Type());
+    Type bf16 = builder.getBF16Type();
+    Value exact = std::exchange(filter, builder.cast(filter, bf16));
+    if (target.precision == Precision::Bf16)
+      input = builder.cast(input, bf16);
+    else
+      residue = builder.cast(
+          builder.sub(exact, builder.cast(filter, elementTypeOf(exact))), bf16);
   }
-  return builder.make<ContractOp>(input.getType(), input, filter, window,
-                                  shape.columns);
+  return builder.make<ContractOp>(input.getType(), input, filter, residue,
+                                  window, shape.columns, isOnTiles);
 }
 
 static Value buildWinograd(Builder &builder, const Target &target, ConvOp op,
@@ -143,32 +164,31 @@ static Value buildRecurrence(Builder &builder, const Target &target,
                               op.getBias(), op.getInitial()});
 }
 
-static Value select(const Target &target, Operation *op) {
+static Value select(const Target &target, Operation *op, bool isFilterFixed) {
   Builder builder(op);
   if (auto recurrence = dyn_cast<RecurrenceOp>(op))
     return buildRecurrence(builder, target, recurrence);
-  if (auto matmul = dyn_cast<MatmulOp>(op)) {
-    Window rows(rankOf(matmul.getLhs()) - rankOf(matmul.getRhs()) + 1);
-    return buildContraction(builder, target, matmul.getLhs(), matmul.getRhs(),
-                            rows, 1);
-  }
-  auto conv = cast<ConvOp>(op);
-  auto groups = int64_t(conv.getGroups());
-  if (groups > 1 && shapeOf(conv.getInput()).back() == groups &&
+
+  Value input = op->getOperand(0), filter = op->getOperand(1);
+  auto conv = dyn_cast<ConvOp>(op);
+  int64_t groups = conv ? int64_t(conv.getGroups()) : 1;
+  if (groups > 1 && shapeOf(input).back() == groups &&
       shapeOf(conv).back().isConstant())
     return buildDepthwise(builder, conv);
+
   // The images of a batch are one more axis of rows.
-  Window window(1);
-  llvm::append_range(window, conv.getWindow());
-  ArrayRef<Extent> filter = shapeOf(conv.getFilter());
-  ContractionShape shape = {Shape(shapeOf(conv.getInput()).drop_back()), window,
-                            filter.drop_back().back(), filter.back()};
-  shape.pack = choosePack(target, conv.getInput(), shape.channels);
-  if (groups == 1 && elementTypeOf(conv).isF32())
-    if (std::optional<Axes> tile = chooseWinogradTile(target, shape))
-      return buildWinograd(builder, target, conv, shape, *tile);
-  return buildContraction(builder, target, conv.getInput(), conv.getFilter(),
-                          window, groups);
+  Window window(rankOf(input) - rankOf(filter) + 1);
+  if (conv)
+    llvm::append_range(window, conv.getWindow());
+  ContractionShape shape = describe(target, input, filter, window, groups);
+  Algorithm algorithm;
+  if (elementTypeOf(input).isF32())
+    algorithm =
+        chooseAlgorithm(target, shape, conv && groups == 1, isFilterFixed);
+  if (algorithm.kind == Algorithm::Winograd)
+    return buildWinograd(builder, target, conv, shape, algorithm.patch);
+  return buildContraction(builder, target, input, filter, shape, groups,
+                          algorithm.kind == Algorithm::Tiles);
 }
 
 namespace {
@@ -177,18 +197,30 @@ struct SelectAlgorithms : dlc::impl::SelectAlgorithmsBase<SelectAlgorithms> {
     FailureOr<Target> target = Target::get(getOperation());
     if (failed(target))
       return signalPassFailure();
-    getOperation().walk([&](Operation *op) {
+    for (auto function : getOperation().getOps<mlir::func::FuncOp>())
+      selectAll(function, *target);
+  }
+
+  void selectAll(mlir::func::FuncOp function, const Target &target) {
+    Invariance invariance(function);
+    for (Operation &op : llvm::make_early_inc_range(function.front())) {
       if (!isa<ConvOp, MatmulOp, RecurrenceOp>(op))
-        return;
+        continue;
+      Value result = op.getResult(0);
+      bool isPrepared = invariance.isInvariant(result);
       try {
-        op->getResult(0).replaceAllUsesWith(select(*target, op));
-        op->erase();
+        Value selected = select(isPrepared ? Target::getPortable() : target,
+                                &op, invariance.isInvariant(op.getOperand(1)));
+        if (!isPrepared)
+          invariance.markVarying(selected);
+        result.replaceAllUsesWith(selected);
+        op.erase();
       } catch (const ShapeError &error) {
-        mlir::emitError(op->getLoc(), "cannot pack the filter: ")
+        mlir::emitError(op.getLoc(), "cannot pack the filter: ")
             << error.what();
-        signalPassFailure();
+        return signalPassFailure();
       }
-    });
+    }
   }
 };
 } // namespace

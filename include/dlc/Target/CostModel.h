@@ -61,10 +61,47 @@ Extent chooseChannelBlocks(const Target &target, const ContractionShape &shape,
 /// How many rows a work item takes through one panel.
 int64_t chooseRowsPerItem(RegisterTile tile);
 
-/// The pixels of the Winograd patch that makes a 2-D convolution fastest;
-/// nothing if the direct algorithm is faster, or the only one.
-std::optional<Axes> chooseWinogradTile(const Target &target,
-                                       const ContractionShape &shape);
+struct Algorithm {
+  enum Kind : uint8_t { Direct, Winograd, Tiles } kind = Direct;
+  /// For Winograd, the pixels of a patch.
+  Axes patch = {};
+};
+
+/// The fastest for f32 that the precision allows. Winograd needs an image, one
+/// group and a fixed filter; a filter that is not fixed is packed in each run.
+Algorithm chooseAlgorithm(const Target &target, const ContractionShape &shape,
+                          bool allowsWinograd, bool isFilterFixed);
+
+/// The channels in one step of a product on tiles.
+constexpr int64_t tileDepth = 32;
+
+/// Of one tile or of two.
+int64_t choosePanelWidthOnTiles(const ContractionShape &shape);
+
+/// How a contraction on tiles copies the input of a box of output rows. With a
+/// stride of s, every s-th position along an axis goes into one plane. A tap
+/// then reads one plane, at a fixed distance from its output's place.
+struct Staging {
+  /// `rows` are the output rows to compute: one axis if `shape` is pointwise.
+  /// Each number is kept in `pieces` of bf16.
+  Staging(const Target &target, const ContractionShape &shape,
+          ArrayRef<Extent> rows, int64_t pieces);
+
+  /// For each axis of `rows`.
+  nn::Window window;
+  Shape planes;
+  /// The most output rows of a box, and how far beyond it the taps reach.
+  Shape box, halo;
+  /// The columns of a panel, and how many panels a work item takes.
+  int64_t width;
+  Extent panelsPerItem;
+
+  /// The shape of a plane, for a box of the given size.
+  Shape getPlane(ArrayRef<Extent> size) const { return shift(halo, size); }
+  /// The places from a box's first row to its last. Tiles compute all of them,
+  /// and the results in the halo are dropped.
+  Extent getPlaces(ArrayRef<Extent> size) const;
+};
 
 /// The matrix product at each point of a Winograd convolution, with a row for
 /// each patch.

@@ -23,7 +23,8 @@ StringRef toString(Precision precision);
 
 /// All that passes and generators know of the machine.
 struct Target {
-  /// `cpu` is "native", "aarch64", or one of LLVM's names.
+  /// `cpu` is "native", "aarch64", or one of LLVM's names. One with AVX-512 may
+  /// end in "+amx".
   static llvm::Expected<Target> get(StringRef cpu, Precision precision);
   /// From the module's attributes; by default, native and high.
   static FailureOr<Target> get(ModuleOp module);
@@ -35,6 +36,10 @@ struct Target {
   /// Whether one instruction adds two products of bf16 to each lane.
   bool multipliesBf16() const { return instructionSet == DlcX86V4Bf16; }
 
+  /// For work on weights, which may run on the compiler's machine instead: any
+  /// CPU has kernels for the filters that are packed for this.
+  static Target getPortable();
+
   DlcInstructionSet instructionSet = DlcX86V2;
   Precision precision = Precision::High;
   std::string tuneCpu;
@@ -42,6 +47,8 @@ struct Target {
   int64_t lanes = 0, registers = 0;
   /// One core's data caches.
   int64_t l1Bytes = 0, l2Bytes = 0;
+  /// Whether kernels may use AMX. They also run where they cannot have it.
+  bool hasTiles = false;
 };
 
 } // namespace dlc

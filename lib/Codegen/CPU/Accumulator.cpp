@@ -11,18 +11,16 @@ using namespace dlc;
 using namespace dlc::codegen;
 
 Prefetcher::Prefetcher(KernelBuilder &builder, Memory filter,
-                       const Extent &offset, RegisterTile tile, int64_t width,
+                       const Extent &offset, int64_t height, int64_t elements,
                        const Extent &rows, const Extent &maxRows)
     : filter(filter), cursor(builder.declare(builder.emit(offset))) {
   // Every tile reads the same weights, and fetches its share of the next.
   auto getStep = [&](const Extent &count) {
-    return ceilDiv(Accumulator::unrolling * width,
-                   max(ceilDiv(count, tile.height), 1));
+    return ceilDiv(elements, max(ceilDiv(count, height), 1));
   };
   step = builder.name(getStep(rows));
   // With a single tile the loop is a plain stream, which hardware follows.
-  count =
-      Extent(tile.height).isAtLeast(maxRows) ? 0 : getStep(maxRows).estimate();
+  count = Extent(height).isAtLeast(maxRows) ? 0 : getStep(maxRows).estimate();
 }
 
 void Prefetcher::advance(KernelBuilder &builder) const {

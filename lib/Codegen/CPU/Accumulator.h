@@ -13,11 +13,12 @@ namespace dlc::codegen {
 /// iteration of the innermost loop.
 class Prefetcher {
 public:
-  /// Starts at `offset`, and keeps pace with tiles that take `rows` rows, at
-  /// most `maxRows`, through a panel of `width`.
+  /// Starts at `offset`, and keeps pace with tiles of `height` that take `rows`
+  /// rows, at most `maxRows`. Each reads `elements` in one iteration.
   Prefetcher(KernelBuilder &builder, Memory filter, const Extent &offset,
-             RegisterTile tile, int64_t width, const Extent &rows,
+             int64_t height, int64_t elements, const Extent &rows,
              const Extent &maxRows);
+
   void advance(KernelBuilder &builder) const;
 
 private:

@@ -46,6 +46,7 @@ private:
     return *getBandWindow(stages[stage], axis);
   }
 
+  SmallVector<Extent> getHeights(const Extent &height);
   SmallVector<Extent> getOffsets(const Extent &height);
   SmallVector<Rows> getRows(const Extent &begin, const Extent &end);
   void keepRows(size_t stage, Memory memory, const Extent &from,
@@ -58,13 +59,19 @@ private:
 };
 } // namespace
 
-/// Where in scratch memory each stage's rows start, in bytes, for a band of
-/// `height`. The last stage has none there: its entry is where they all end.
-SmallVector<Extent> BandGenerator::getOffsets(const Extent &height) {
-  SmallVector<Extent> heights(stages.size(), height), offsets = {0};
+/// The most rows of each stage that `height` rows of the last one need.
+SmallVector<Extent> BandGenerator::getHeights(const Extent &height) {
+  SmallVector<Extent> heights(stages.size(), height);
   for (size_t stage = stages.size() - 1; stage > 0; --stage)
     heights[stage - 1] = (heights[stage] - 1) * getWindow(stage).stride +
                          getWindow(stage).getSpan();
+  return heights;
+}
+
+/// Where in scratch memory each stage's rows start, in bytes, for a band of
+/// `height`. The last stage has none there: its entry is where they all end.
+SmallVector<Extent> BandGenerator::getOffsets(const Extent &height) {
+  SmallVector<Extent> heights = getHeights(height), offsets = {0};
   for (size_t stage = 0; stage + 1 < stages.size(); ++stage) {
     Extent rowBytes = getRowLength(stage) *
                       getByteWidth(elementTypeOf(stages[stage].getResult(0)));
@@ -157,7 +164,8 @@ KernelInfo BandGenerator::generate() {
         join({image, begin}),
         join({Shape(axis, 1), builder.name(max(rows[index].end - begin, 0))})};
     KernelInfo part = codegen::generate(
-        {builder, emitter, whole.target, getScratch(offsets.back()), band});
+        {builder, emitter, whole.target, getScratch(offsets.back()), band,
+         join({Shape(axis, 1), getHeights(height)[index]})});
     info.algorithm += (index == 0 ? " " : ", ") + part.algorithm;
     info.flops += part.flops;
     info.scratchBytes =

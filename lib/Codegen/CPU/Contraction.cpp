@@ -142,7 +142,13 @@ Prefetcher ContractionGenerator::prefetchNextBlock(const Extent &block) {
   Extent steps = depth * shape.getTaps();
   int64_t pitch = width * shape.pack;
   Extent next = offset + steps * pitch, count = product(box.size);
-  return {builder, memory, next, tile, pitch, count, product(boxLimit)};
+  return {builder,
+          memory,
+          next,
+          tile.height,
+          Accumulator::unrolling * pitch,
+          count,
+          product(boxLimit)};
 }
 
 /// Extends `region`, which covers the first few axes, along the others.

@@ -44,7 +44,8 @@ static LogicalResult checkSupported(Operation *op, const Target &target) {
     return mlir::emitError(op->getLoc(),
                            "float16 needs --cpu x86-64-v3 or later");
   if (auto contract = dyn_cast<ContractOp>(op);
-      contract && contract.getPack() > 1 && !target.multipliesBf16())
+      contract && contract.getPack() > 1 &&
+      !(contract.getOnTiles() ? target.hasTiles : target.multipliesBf16()))
     return op->emitOpError("was packed for a CPU with bf16 products");
   auto conv = dyn_cast<ConvOp>(op);
   if (isa<MatmulOp, ConvTransposeOp>(op) ||
@@ -66,7 +67,8 @@ KernelInfo codegen::generate(const Generation &generation) {
   if (!anchor)
     return generateElementwise(generation);
   if (auto contract = dyn_cast<ContractOp>(anchor))
-    return generateContraction(generation, contract);
+    return contract.getOnTiles() ? generateOnTiles(generation, contract)
+                                 : generateContraction(generation, contract);
   if (auto winograd = dyn_cast<WinogradOp>(anchor))
     return generateWinograd(generation, winograd);
   if (auto recurrence = dyn_cast<RecurrenceOp>(anchor))

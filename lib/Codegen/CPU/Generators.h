@@ -20,6 +20,8 @@ struct Generation {
   /// For a stage of a banded kernel: the part of the results to compute, along
   /// their first few axes. Empty for a kernel of its own.
   Box band = {};
+  /// The largest size that it has in any item.
+  Shape largestBand = {};
 
   /// A shape, cut down to the band.
   Shape restrict(ArrayRef<Extent> shape) const {
@@ -27,15 +29,22 @@ struct Generation {
   }
   /// Where an index into such a shape lies in the whole.
   Index locate(const Index &index) const { return shift(index, band.begin); }
-  /// A kernel computes the box that it was called for, and a stage all boxes.
+  /// A kernel computes the item that it was called for, and a stage all items.
+  /// `previous` is the one that last used the scratch memory, or -1.
+  void
+  forEachItem(const Extent &count,
+              function_ref<void(const Extent &item, const Extent &previous)>
+                  body) const {
+    if (band.size.empty())
+      return body(builder.getItem(count), builder.getPreviousItem());
+    builder.loop(count, [&](const Extent &item) { body(item, item - 1); });
+  }
+  /// The same for the items' boxes.
   void forEachBox(const Partition &partition,
                   function_ref<void(const Box &)> body) const {
-    auto visit = [&](const Extent &item) {
+    forEachItem(partition.getItems(), [&](const Extent &item, const Extent &) {
       body(partition.getBox(builder, item));
-    };
-    if (band.size.empty())
-      return visit(builder.getItem(partition.getItems()));
-    builder.loop(partition.getItems(), visit);
+    });
   }
   /// The same, and within each box over its first axis.
   void forEachLine(const Partition &partition,
@@ -56,6 +65,7 @@ KernelInfo generateReduction(const Generation &generation, Operation *op);
 /// For nn.pool and depthwise nn.conv.
 KernelInfo generateStencil(const Generation &generation, Operation *op);
 KernelInfo generateContraction(const Generation &generation, nn::ContractOp op);
+KernelInfo generateOnTiles(const Generation &generation, nn::ContractOp op);
 KernelInfo generateWinograd(const Generation &generation, nn::WinogradOp op);
 KernelInfo generateRecurrence(const Generation &generation,
                               nn::RecurrenceOp op);

@@ -245,8 +245,8 @@ void WinogradGenerator::multiply() {
       emitter.getAccesses(op.getFilter(), {panel, 0, 0, 0, 0}).front();
   // The filter is read front to back, and fetched well ahead.
   constexpr int64_t distance = 32768;
-  Prefetcher prefetcher(builder, filter, start + distance, tile, width, count,
-                        limit);
+  Prefetcher prefetcher(builder, filter, start + distance, tile.height,
+                        Accumulator::unrolling * width, count, limit);
 
   builder.loop(points, [&](const Extent &point) {
     Index at = delinearize(point, shapeOf(op.getFilter()).slice(1, 2));

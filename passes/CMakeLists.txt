@@ -11,6 +11,7 @@ dlc_add_library(DlcPasses
   Layout/MergeSiblings.cpp
   Layout/PropagateLayout.cpp
   Pack/ExpandConvTranspose.cpp
+  Pack/HoistFromLoops.cpp
   Pack/HoistWeights.cpp
   Pack/SelectAlgorithms.cpp
   Fuse/FormBands.cpp

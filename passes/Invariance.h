@@ -9,12 +9,14 @@
 
 namespace dlc {
 
-/// Tells the values that depend on weights and constants alone from those that
-/// depend on an input, a run-time extent or chance. Ops built later count as
-/// invariant until they are marked.
+/// Tells the values that are the same in every run, or in every step of a loop,
+/// from the others. Ops built later count as invariant until they are marked.
 class Invariance {
 public:
+  /// Invariant is what depends on weights and constants alone.
   explicit Invariance(mlir::func::FuncOp entry);
+  /// Invariant is what does not depend on the states.
+  explicit Invariance(nn::LoopOp loop);
 
   bool isInvariant(Value value) const { return !varying.contains(value); }
   /// The operand of a broadcast, if it is invariant and varies along the last
@@ -22,7 +24,21 @@ public:
   Value getPerChannelNumbers(Value value) const;
   void markVarying(Value value) { varying.insert(value); }
 
+  /// What to compute once, ahead of the block.
+  struct Split {
+    /// Some are in both, being cheaper to compute again than to load.
+    DenseSet<Operation *> hoisted, kept;
+    /// What `kept` needs from `hoisted`, in the order of its use.
+    SmallVector<Value> stored;
+
+    void eraseAllButKept(mlir::Block &block) const;
+  };
+  Split split(mlir::Block &block) const;
+
 private:
+  void spread(mlir::Block &block, function_ref<bool(Operation *)> varies);
+  DenseSet<Value> findStorable(mlir::Block &block) const;
+
   DenseSet<Value> varying;
 };
 

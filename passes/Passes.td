@@ -32,6 +32,10 @@ def SelectAlgorithms : Pass<"select-algorithms", "::mlir::ModuleOp"> {
   let summary = "Chooses how to compute each product, and packs its filter";
 }
 
+def HoistFromLoops : Pass<"hoist-from-loops", "::mlir::ModuleOp"> {
+  let summary = "Moves what no step changes in front of its loop";
+}
+
 def HoistWeights : Pass<"hoist-weights", "::mlir::ModuleOp"> {
   let summary = "Moves all work on weights alone into @prepare";
 }

@@ -43,6 +43,7 @@ static void addStage(mlir::OpPassManager &manager, Stage stage) {
     // Only ops with kernels remain, and the weights are as those want them.
     addToEntries(createExpandConvTranspose());
     manager.addPass(createSelectAlgorithms());
+    manager.addPass(createHoistFromLoops());
     addToEntries(createSimplify());
     return manager.addPass(createHoistWeights());
   case Stage::Fuse:

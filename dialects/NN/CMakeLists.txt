@@ -16,6 +16,7 @@ dlc_tablegen(DlcNNInterfacesGenerated NNBase.td
 dlc_add_library(DlcNN
   Builder.cpp
   Contraction.cpp
+  Control.cpp
   Elementwise.cpp
   Evaluation.cpp
   Movement.cpp

@@ -1,6 +1,7 @@
 //===- NN.td - Every op of the nn dialect ---------------------------------===//
 
 include "NN/Contraction.td"
+include "NN/Control.td"
 include "NN/Elementwise.td"
 include "NN/Movement.td"
 include "NN/Recurrence.td"

@@ -15,6 +15,14 @@ bool nn::isComputedOnDemand(Operation *op) {
                                ExtentOp, ConstantOp, RandomOp>(op);
 }
 
+bool nn::isScheduled(Operation *op) {
+  return isa<ConcatOp, LoopOp, CustomOp>(op);
+}
+
+bool nn::needsDenseMemory(Operation *op) {
+  return llvm::isa_and_present<RoutineOp, LoopOp, CustomOp>(op);
+}
+
 Operation *nn::findAnchor(mlir::Block &body) {
   auto found = llvm::find_if(body, [](Operation &op) { return isAnchor(&op); });
   return found == body.end() ? nullptr : &*found;

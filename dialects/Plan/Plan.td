@@ -92,3 +92,38 @@ def Plan_LaunchOp : Plan_Op<"launch", [
     `:` functional-type($inputs, $outputs)
   }];
 }
+
+def Plan_CustomOp : Plan_Op<"custom", [AttrSizedOperandSegments]> {
+  let summary = "An nn.custom, on dense buffers";
+  let arguments = (ins StrAttr:$op_type, StrAttr:$node, DictionaryAttr:$settings,
+                       Variadic<Plan_Buffer>:$inputs,
+                       Variadic<Plan_Buffer>:$outputs);
+  let assemblyFormat = [{
+    $op_type `(` $inputs `)` `into` `(` $outputs `)` `for` $node $settings
+    attr-dict `:` functional-type($inputs, $outputs)
+  }];
+  let hasVerifier = 1;
+}
+
+def Plan_LoopOp : Plan_Op<"loop", [
+    AttrSizedOperandSegments, NoRegionArguments, SingleBlock]> {
+  let summary = "An nn.loop, on dense buffers";
+  let description = [{
+    After each step, what its plan.continue names is copied over the states, and
+    into that step's part of the stacks.
+  }];
+  let arguments = (ins NN_ExtentAttr:$count, Variadic<Plan_Buffer>:$states,
+                       Variadic<Plan_Buffer>:$stacks);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `(` $states `)` `into` `(` $stacks `)` `count` $count attr-dict `:`
+    functional-type($states, $stacks) $region
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Plan_ContinueOp : Plan_Op<"continue", [HasParent<"LoopOp">, Terminator]> {
+  let summary = "The next states and the outputs of a step";
+  let arguments = (ins Variadic<Plan_Buffer>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}

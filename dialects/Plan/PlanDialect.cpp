@@ -137,6 +137,36 @@ LogicalResult LaunchOp::verifySymbolUses(mlir::SymbolTableCollection &symbols) {
   return success();
 }
 
+static LogicalResult verifyDense(Operation *op) {
+  for (Value buffer : op->getOperands())
+    if (BufferType type = bufferTypeOf(buffer);
+        type != BufferType::getDense(type.getTensorType()))
+      return op->emitOpError("needs dense buffers");
+  return success();
+}
+
+LogicalResult CustomOp::verify() {
+  for (mlir::NamedAttribute setting : getSettings())
+    if (!isa<mlir::StringAttr>(setting.getValue()))
+      return emitOpError("needs a string for ") << setting.getName();
+  return verifyDense(*this);
+}
+
+LogicalResult LoopOp::verifyRegions() {
+  auto next = dyn_cast<ContinueOp>(getBody()->getTerminator());
+  if (!next || next.getValues().size() != getNumOperands())
+    return emitOpError("must continue with a buffer for each of its own");
+  if (getStates().empty() || bufferTypeOf(getStates().front()).getBytes() != 1)
+    return emitOpError("needs one byte as its first state");
+  for (auto [index, from, to] :
+       llvm::enumerate(next.getValues(), getOperands())) {
+    Extent copies = index < getStates().size() ? 1 : getCount();
+    if (bufferTypeOf(from).getBytes() * copies != bufferTypeOf(to).getBytes())
+      return emitOpError("continues with a buffer of the wrong size");
+  }
+  return failure(failed(verifyDense(*this)) || failed(verifyDense(next)));
+}
+
 std::pair<Value, Extent> plan::getRoot(Value buffer) {
   Extent offset;
   while (auto view = buffer.getDefiningOp<ViewOp>()) {

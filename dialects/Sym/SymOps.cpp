@@ -150,6 +150,11 @@ static void printSettings(OpAsmPrinter &printer, Operation *,
 LogicalResult NodeOp::verify() {
   if (getOutputs().empty())
     return emitOpError("needs a result");
+  for (Region &subgraph : getSubgraphs())
+    if (subgraph.front().empty() || !isa<OutputsOp>(subgraph.front().back()) ||
+        !llvm::all_of(subgraph.front().without_terminator(),
+                      [](Operation &op) { return isa<NodeOp>(op); }))
+      return emitOpError("needs subgraphs of nodes that end in sym.outputs");
   if (DictionaryAttr settings = getSettingsAttr())
     for (NamedAttribute setting : settings)
       if (!isa<StringAttr>(setting.getValue()))

@@ -38,9 +38,9 @@ class Sym_Op<string mnemonic, list<Trait> traits = []>
     : Op<Sym_Dialect, mnemonic, traits>;
 
 /// An op of a graph, whose results are printed with its name.
-class Sym_NamedOp<string mnemonic> : Sym_Op<mnemonic, [
-    HasParent<"GraphOp">,
-    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+class Sym_NamedOp<string mnemonic, list<Trait> traits> : Sym_Op<mnemonic, [
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>] #
+    traits> {
   let hasVerifier = 1;
 }
 
@@ -67,7 +67,7 @@ def Sym_GraphOp : Sym_Op<"graph", [
   let hasRegionVerifier = 1;
 }
 
-def Sym_VariableOp : Sym_NamedOp<"variable"> {
+def Sym_VariableOp : Sym_NamedOp<"variable", [HasParent<"GraphOp">]> {
   let summary = "An input or a weight";
   let description = [{
     `shape` and `type` are binding. An extent is a number, `?` for one that
@@ -98,12 +98,14 @@ def Sym_VariableOp : Sym_NamedOp<"variable"> {
   }];
 }
 
-def Sym_NodeOp : Sym_NamedOp<"node"> {
+def Sym_NodeOp : Sym_NamedOp<"node", [
+    ParentOneOf<["GraphOp", "NodeOp"]>, IsolatedFromAbove]> {
   let summary = "One use of an operator";
   let description = [{
     The settings are the node's attributes, as strings. The node's name is the
     op's location, which every op made from it inherits. The number of results
-    is written where it is not 1.
+    is written where it is not 1. A loop's or a branch's subgraphs are regions,
+    with an argument for each of their variables.
 
     ```mlir
     %halves:2 = sym.node "split"(%x) -> 2 {num_outputs = "2"} loc("halves")
@@ -114,13 +116,16 @@ def Sym_NodeOp : Sym_NamedOp<"node"> {
     Variadic<Sym_Tensor>:$inputs,
     OptionalAttr<DictionaryAttr>:$settings);
   let results = (outs Variadic<Sym_Tensor>:$outputs);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$subgraphs);
   let assemblyFormat = [{
     $operatorName `(` $inputs `)` `` custom<ResultCount>(type($outputs))
-    `` custom<Settings>($settings) attr-dict-with-keyword
+    `` custom<Settings>($settings) (`subgraphs` $subgraphs^)?
+    attr-dict-with-keyword
   }];
 }
 
-def Sym_OutputsOp : Sym_Op<"outputs", [HasParent<"GraphOp">, Terminator]> {
+def Sym_OutputsOp : Sym_Op<"outputs", [
+    ParentOneOf<["GraphOp", "NodeOp"]>, Terminator]> {
   let summary = "The network's results, and their names";
   let arguments = (ins Variadic<Sym_Tensor>:$values, StrArrayAttr:$names);
   let assemblyFormat = "$values `as` $names attr-dict";

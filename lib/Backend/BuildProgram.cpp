@@ -66,7 +66,12 @@ private:
 
   void addSignature();
   void place(plan::AllocOp alloc);
+  LogicalResult addLaunches(mlir::Block &block);
+  /// Appends a launch of the given buffers, which does nothing yet.
+  LogicalResult startLaunch(Location location, ValueRange buffers);
   LogicalResult addLaunch(plan::LaunchOp launch);
+  LogicalResult addCall(plan::CustomOp call);
+  LogicalResult addLoop(plan::LoopOp loop);
   FailureOr<DlcOperand> getOperand(Value buffer);
 
   FuncOp function;
@@ -187,29 +192,103 @@ FailureOr<DlcOperand> EntryBuilder::getOperand(Value buffer) {
                     getSlot(weights.offsets.at(weight.getName()) + offset)};
 }
 
-LogicalResult EntryBuilder::addLaunch(plan::LaunchOp op) {
-  auto kernel = kernels.lookup<FuncOp>(op.getKernel());
-  std::optional<KernelInfo> info =
-      kernel ? KernelInfo::get(kernel) : std::nullopt;
-  if (!info)
-    return op.emitOpError("launches a kernel that has not been generated");
-
+LogicalResult EntryBuilder::startLaunch(Location location, ValueRange buffers) {
   ProgramLaunch &launch = entry.launches.emplace_back();
   Extent bytes;
-  for (Value buffer : op->getOperands()) {
+  for (Value buffer : buffers) {
     FailureOr<DlcOperand> operand = getOperand(buffer);
     if (failed(operand))
       return failure();
     launch.operands.push_back(*operand);
     bytes += plan::bufferTypeOf(buffer).getBytes();
   }
+  launch.nodes = listNodes(location);
+  launch.items = launch.flops = getSlot(0);
+  launch.bytes = getSlot(bytes);
+  return success();
+}
+
+LogicalResult EntryBuilder::addLaunch(plan::LaunchOp op) {
+  auto kernel = kernels.lookup<FuncOp>(op.getKernel());
+  std::optional<KernelInfo> info =
+      kernel ? KernelInfo::get(kernel) : std::nullopt;
+  if (!info)
+    return op.emitOpError("launches a kernel that has not been generated");
+  if (failed(startLaunch(op.getLoc(), op.getOperands())))
+    return failure();
+  ProgramLaunch &launch = entry.launches.back();
   launch.kernel = op.getKernel();
-  launch.nodes = listNodes(op.getLoc());
   launch.algorithm = info->algorithm;
   launch.items = getSlot(info->items);
   launch.flops = getSlot(info->flops);
-  launch.bytes = getSlot(bytes);
   scratchBytes = name(max(scratchBytes, info->scratchBytes));
+  return success();
+}
+
+LogicalResult EntryBuilder::addCall(plan::CustomOp op) {
+  if (failed(startLaunch(op.getLoc(), op.getOperands())))
+    return failure();
+  entry.launches.back().algorithm = "custom " + op.getOpType().str();
+  ProgramCall &call = entry.launches.back().call.emplace();
+  call.node = op.getNode();
+  call.opType = op.getOpType();
+  for (mlir::NamedAttribute setting : op.getSettings())
+    call.attributes.emplace_back(
+        setting.getName().str(),
+        cast<mlir::StringAttr>(setting.getValue()).str());
+  for (auto [index, buffer] : llvm::enumerate(op.getOperands())) {
+    plan::BufferType type = plan::bufferTypeOf(buffer);
+    std::optional<dlc_dtype> dtype = getDType(type.getElementType());
+    if (!dtype)
+      return op.emitOpError("cannot pass ") << type << " to the application";
+    ProgramForm &form =
+        (index < op.getInputs().size() ? call.inputs : call.outputs)
+            .emplace_back();
+    form.dtype = *dtype;
+    for (const Extent &extent : type.getShape())
+      form.shape.push_back(getSlot(extent));
+  }
+  return success();
+}
+
+LogicalResult EntryBuilder::addLoop(plan::LoopOp op) {
+  ValueRange values = op.getBody()->getTerminator()->getOperands();
+  SmallVector<Value> buffers = op.getOperands();
+  llvm::append_range(buffers, values);
+  size_t position = entry.launches.size();
+  if (failed(startLaunch(op.getLoc(), buffers)) ||
+      failed(addLaunches(*op.getBody())))
+    return failure();
+  ProgramLaunch &launch = entry.launches[position];
+  launch.algorithm = "loop";
+  launch.items = getSlot(op.getCount());
+  ProgramLoop &loop = launch.loop.emplace();
+  loop.numLaunches = entry.launches.size() - position - 1;
+  loop.numStates = op.getStates().size();
+  for (Value value : values)
+    loop.bytes.push_back(getSlot(plan::bufferTypeOf(value).getBytes()));
+  return success();
+}
+
+LogicalResult EntryBuilder::addLaunches(mlir::Block &block) {
+  for (Operation &op : block) {
+    uint32_t node = blame(op.getLoc());
+    LogicalResult result = success();
+    if (auto check = dyn_cast<nn::CheckOp>(op))
+      entry.checks.push_back({!check.getAtLeast(), getSlot(check.getActual()),
+                              getSlot(check.getWanted()), node,
+                              check.getSubject().str()});
+    else if (auto alloc = dyn_cast<plan::AllocOp>(op))
+      place(alloc);
+    else if (auto launch = dyn_cast<plan::LaunchOp>(op))
+      result = addLaunch(launch);
+    else if (auto call = dyn_cast<plan::CustomOp>(op))
+      result = addCall(call);
+    else if (auto loop = dyn_cast<plan::LoopOp>(op))
+      result = addLoop(loop);
+    if (failed(result))
+      return failure();
+  }
   return success();
 }
 
@@ -221,18 +300,8 @@ EntryBuilder::build(ArrayRef<std::string> runtimeExtents) {
   for (const std::string &extent : runtimeExtents)
     entry.extents.push_back(symbols.contains(extent) ? symbols.at(extent)
                                                      : getSlot(0));
-  for (Operation &op : function.front()) {
-    uint32_t node = blame(op.getLoc());
-    if (auto check = dyn_cast<nn::CheckOp>(op))
-      entry.checks.push_back({!check.getAtLeast(), getSlot(check.getActual()),
-                              getSlot(check.getWanted()), node,
-                              check.getSubject().str()});
-    else if (auto alloc = dyn_cast<plan::AllocOp>(op))
-      place(alloc);
-    else if (auto launch = dyn_cast<plan::LaunchOp>(op);
-             launch && failed(addLaunch(launch)))
-      return failure();
-  }
+  if (failed(addLaunches(function.front())))
+    return failure();
   entry.arenaBytes = getSlot(arenaBytes);
   entry.scratchBytes = getSlot(scratchBytes);
   if (undefinedSymbol)

@@ -3,6 +3,7 @@ find_package(nlohmann_json 3 REQUIRED)
 file(GLOB_RECURSE converters CONFIGURE_DEPENDS MXNet/Operators/*.cpp)
 dlc_add_library(DlcImport
   Attributes.cpp
+  CustomOption.cpp
   ImportError.cpp
   ImportModel.cpp
   InputOption.cpp
@@ -10,6 +11,7 @@ dlc_add_library(DlcImport
   JsonLimits.cpp
   MXNet/BuildGraph.cpp
   MXNet/Checkpoint.cpp
+  MXNet/CustomNodes.cpp
   MXNet/Operators.cpp
   ${converters}
   MXNet/Selection.cpp

@@ -2,8 +2,10 @@
 
 #include "dlc/Import/ImportModel.h"
 
+#include "CustomOption.h"
 #include "MXNet/BuildGraph.h"
 #include "MXNet/Checkpoint.h"
+#include "MXNet/CustomNodes.h"
 #include "MXNet/Selection.h"
 #include "MXNet/Upgrade.h"
 
@@ -15,6 +17,7 @@ llvm::Error dlc::checkUsage(const ImportOptions &options) {
     for (const InputOption &input : parseInputOptions(options.inputs))
       if (llvm::is_contained(options.weights, input.name))
         refuse("'{0}' is given to both --input and --weight", input.name);
+    llvm::for_each(options.customs, splitCustomOption);
     if (llvm::is_contained(options.weights, ""))
       refuse("--weight needs a variable's name");
     if (llvm::is_contained(options.outputs, ""))
@@ -29,7 +32,8 @@ static ImportedModel importMXNet(MLIRContext &context, ImportOptions options) {
   using namespace mxnet;
   options.modelPath = findSymbolFile(options.modelPath);
   Symbol symbol = readSymbolFile(context, options.modelPath);
-  upgrade(context, symbol);
+  symbol.forEachGraph([&](Symbol &graph) { upgrade(context, graph); });
+  declareCustomNodes(context, symbol, options.customs);
   if (options.poolingRoundsUp)
     restoreOldPooling(context, symbol);
 
@@ -37,6 +41,7 @@ static ImportedModel importMXNet(MLIRContext &context, ImportOptions options) {
   std::vector<Edge> outputs = selectOutputs(symbol, options.outputs);
   std::vector<uint32_t> nodes = sortNeededNodes(symbol, outputs);
   checkOperatorsAreKnown(symbol, nodes);
+  checkCustomNodesAreDeclared(symbol, nodes);
 
   ImportedModel model;
   model.mayPredatePoolingChange =

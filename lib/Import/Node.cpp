@@ -94,14 +94,35 @@ int64_t Node::getFixed(const Extent &extent, const Twine &subject) {
   return resolved.getConstant();
 }
 
+Results Node::expand(size_t subgraph, ArrayRef<SubgraphArgument> arguments) {
+  if (subgraph >= op.getNumRegions())
+    refuse("subgraph {0} is missing", subgraph);
+  mlir::Region &region = op.getSubgraphs()[subgraph];
+  if (region.getNumArguments() != arguments.size())
+    refuse("subgraph {0} has {1} variables, but the attributes name {2}",
+           subgraph, region.getNumArguments(), arguments.size());
+  for (const SubgraphArgument &argument : arguments) {
+    if (argument.value)
+      continue;
+    if (argument.input >= getNumInputs())
+      refuse("input {0} is missing", argument.input);
+    isInputRead[argument.input] = true;
+  }
+  hasExpanded = true;
+  return source.expand(region, arguments);
+}
+
 Results Node::convert() {
+  ignore({numPyShapesAttr, mxnet2Attr});
   Results results = definition.convert(*this, builder);
-  ignore({numPyShapesAttr});
+
   checkAllRead();
   if (auto numRead = llvm::count(isInputRead, true);
       numRead != std::ssize(isInputRead))
     refuse("it has {0} inputs, but with these attributes it takes {1}",
            getNumInputs(), numRead);
+  if (op.getNumRegions() > 0 && !hasExpanded)
+    refuse("it has subgraphs, but takes none");
   if (results.size() != op.getNumResults())
     refuse("it has {0} outputs, but with these attributes it gives {1}",
            op.getNumResults(), results.size());

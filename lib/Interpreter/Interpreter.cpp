@@ -2,48 +2,14 @@
 
 #include "dlc/Interpreter/Interpreter.h"
 
+#include "dlc/Interpreter/Elements.h"
 #include "dlc/NN/Evaluation.h"
+#include "dlc/NN/Region.h"
 #include "dlc/NN/Signature.h"
 #include "dlc/Support/ElementType.h"
 
-#include <cstring>
-
 using namespace dlc;
 using mlir::func::FuncOp;
-
-/// Calls `visit` with a zero of the C++ type of a dtype's elements.
-template <typename Visitor>
-static void withElementType(dlc_dtype dtype, Visitor visit) {
-  switch (dtype) {
-  // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their types.
-  case DLC_FLOAT32:
-    return visit(float());
-  case DLC_FLOAT64:
-    return visit(double());
-  case DLC_FLOAT16:
-    return visit(_Float16());
-  case DLC_UINT8:
-  case DLC_BOOL:
-    return visit(uint8_t());
-  case DLC_INT32:
-    return visit(int32_t());
-  case DLC_INT8:
-    return visit(int8_t());
-  case DLC_INT64:
-    return visit(int64_t());
-  }
-}
-
-static std::vector<double> decode(const Array &array) {
-  std::vector<double> values;
-  withElementType(array.dtype, [&](auto element) {
-    for (size_t at = 0; at < array.bytes.size(); at += sizeof element) {
-      std::memcpy(&element, &array.bytes[at], sizeof element);
-      values.push_back(static_cast<double>(element));
-    }
-  });
-  return values;
-}
 
 /// Prepared weights may be bf16, which arrays hold as f32.
 static dlc_dtype getHolder(Type elementType) {
@@ -55,14 +21,7 @@ static Array encode(StringRef name, const nn::Array &values, Type elementType) {
   array.name = name;
   array.dtype = getHolder(elementType);
   array.shape.assign(values.shape.begin(), values.shape.end());
-  std::vector<std::byte> bytes;
-  withElementType(array.dtype, [&](auto element) {
-    for (double value : values.values) {
-      element = static_cast<decltype(element)>(value);
-      llvm::append_range(bytes, std::as_bytes(std::span(&element, 1)));
-    }
-  });
-  array.adopt(std::move(bytes));
+  encodeElements(array, values.values);
   return array;
 }
 
@@ -79,9 +38,10 @@ private:
   LogicalResult bind(Value tensor, StringRef name, const Array *array);
   LogicalResult run(mlir::Block &block);
   LogicalResult run(Operation &op);
+  LogicalResult runLoop(nn::LoopOp loop);
   void forward(ValueRange from, ValueRange to) {
     for (auto [source, destination] : llvm::zip_equal(from, to))
-      arrays.insert({destination, arrays.lookup(source)});
+      arrays.insert_or_assign(destination, arrays.lookup(source));
   }
 
   ArrayLookup weights;
@@ -97,7 +57,7 @@ LogicalResult Interpreter::bind(Value tensor, StringRef name,
            << "no array '" << name << "' is given";
   auto values = std::make_shared<nn::Array>();
   values->shape = extents.evaluate(nn::shapeOf(tensor));
-  values->values = decode(*array);
+  values->values = decodeElements(*array);
   if (!llvm::equal(values->shape, array->shape) ||
       getHolder(nn::elementTypeOf(tensor)) != array->dtype)
     return mlir::emitError(tensor.getLoc())
@@ -108,7 +68,44 @@ LogicalResult Interpreter::bind(Value tensor, StringRef name,
   return success();
 }
 
+LogicalResult Interpreter::runLoop(nn::LoopOp loop) {
+  mlir::Block &body = nn::getBody(loop).front();
+  size_t numStates = loop.getStates().size();
+  ValueRange states = loop.getResults().take_front(numStates);
+  ValueRange given = body.getTerminator()->getOperands();
+  SmallVector<std::shared_ptr<nn::Array>> stacks;
+  for (Value result : loop.getResults().drop_front(numStates))
+    arrays[result] = stacks.emplace_back(
+        std::make_shared<nn::Array>(extents.evaluate(nn::shapeOf(result))));
+
+  forward(loop.getStates(), states);
+  uint64_t outerKey = extents.randomKey;
+  for (int64_t step = 0; step < extents.evaluate(loop.getCount()) &&
+                         arrays.at(states.front())->values.front() != 0;
+       ++step) {
+    extents.randomKey = dlcRandomBits(~outerKey, step);
+    forward(states, body.getArguments().take_front(numStates));
+    forward(loop.getInvariants(), body.getArguments().drop_front(numStates));
+    if (failed(run(body)))
+      return failure();
+    forward(given.take_front(numStates), states);
+    for (auto [output, stack] :
+         llvm::zip_equal(given.drop_front(numStates), stacks)) {
+      const std::vector<double> &values = arrays.at(output)->values;
+      llvm::copy(values, stack->values.begin() + step * std::ssize(values));
+    }
+  }
+  extents.randomKey = outerKey;
+  return success();
+}
+
 LogicalResult Interpreter::run(Operation &op) {
+  if (auto loop = dyn_cast<nn::LoopOp>(op))
+    return runLoop(loop);
+  if (auto custom = dyn_cast<nn::CustomOp>(op))
+    return mlir::emitError(op.getLoc())
+           << "only the application can compute '" << custom.getOpType()
+           << "'; stop before it with --output";
   if (auto weight = dyn_cast<nn::WeightOp>(op))
     return bind(weight, weight.getName(), weights(weight.getName()));
 

@@ -103,6 +103,14 @@ static Address<DlcCall> addCall(DataObject &object, const ProgramCall &call,
   return to;
 }
 
+static Address<DlcLoop> addLoop(DataObject &object, const ProgramLoop &loop) {
+  auto to = object.allocate<DlcLoop>();
+  object.store(to[&DlcLoop::numLaunches], loop.numLaunches);
+  object.store(to[&DlcLoop::numStates], loop.numStates);
+  object.store(to[&DlcLoop::bytes], object.addArray(loop.bytes));
+  return to;
+}
+
 static void storeLaunches(DataObject &object, Address<DlcEntry> entry,
                           ArrayRef<ProgramLaunch> launches,
                           ArrayRef<std::string> operators) {
@@ -113,6 +121,8 @@ static void storeLaunches(DataObject &object, Address<DlcEntry> entry,
     if (launch.call)
       object.store(to[&DlcLaunch::call],
                    addCall(object, *launch.call, operators));
+    else if (launch.loop)
+      object.store(to[&DlcLaunch::loop], addLoop(object, *launch.loop));
     else
       object.storeSymbol(to[&DlcLaunch::kernel], launch.kernel);
     object.store(to[&DlcLaunch::nodes], object.addString(launch.nodes));

@@ -30,13 +30,14 @@ static constexpr size_t maxOpsPerKernel = 32;
 static bool isElementwise(Operation *op) { return isa<MapOp, CastOp>(op); }
 
 namespace {
-/// The kernels, in an order in which they can run. A concatenation or a routine
-/// is a group of its own, which nothing joins.
+/// The kernels, in an order in which they can run. Nothing joins a routine, or
+/// an op that is no kernel.
 class Grouping {
 public:
   explicit Grouping(mlir::Block &body) {
-    for (TensorOp op : body.getOps<TensorOp>())
-      add(op);
+    for (Operation &op : body)
+      if (isa<TensorOp>(op) || isScheduled(&op))
+        add(&op);
     for (int64_t group = std::ssize(groups) - 1; group >= 0; --group)
       mergeIntoReader(group);
   }
@@ -60,7 +61,8 @@ private:
       return;
     }
     if (!isElementwise(op) || direct <= indirect ||
-        isa<ConcatOp, RoutineOp>(groups[direct].front()) ||
+        isScheduled(groups[direct].front()) ||
+        isa<RoutineOp>(groups[direct].front()) ||
         groups[direct].size() >= maxOpsPerKernel) {
       direct = std::ssize(groups);
       groups.emplace_back();
@@ -167,9 +169,9 @@ struct Fuse : dlc::impl::FuseBase<Fuse> {
     mlir::Block &body = getOperation().front();
     Operation *terminator = body.getTerminator();
     SmallVector<Operation *> replaced;
-    for (TensorOp op : body.getOps<TensorOp>())
-      if (!isa<WeightOp>(*op))
-        replaced.push_back(op);
+    for (Operation &op : body)
+      if ((isa<TensorOp>(op) && !isa<WeightOp>(op)) || isScheduled(&op))
+        replaced.push_back(&op);
 
     std::vector<Kernel> kernels;
     DenseSet<Value> inMemory(llvm::from_range, terminator->getOperands());
@@ -180,7 +182,7 @@ struct Fuse : dlc::impl::FuseBase<Fuse> {
     OpBuilder builder(terminator);
     mlir::IRMapping mapping;
     for (const Kernel &kernel : kernels) {
-      if (isa<ConcatOp>(kernel.ops.back()))
+      if (isScheduled(kernel.ops.back()))
         builder.clone(*kernel.ops.back(), mapping);
       else
         outline(builder, kernel, inMemory, mapping);

@@ -71,6 +71,26 @@ static Value copy(mlir::OpOperand &operand) {
   return builder.map(Function::Copy, {operand.get()});
 }
 
+/// Whether a value's producer can write it straight into a place of another's.
+static bool canBeWrittenTo(mlir::OpOperand &use) {
+  Operation *producer = use.get().getDefiningOp();
+  if (!producer || isa<WeightOp, LoopOp>(producer) ||
+      isComputedOnDemand(producer))
+    return false;
+  return !needsDenseMemory(producer) || !isa<ConcatOp>(use.getOwner());
+}
+
+/// Whether an op that needs dense memory can take a value where it is.
+static bool canBePassed(mlir::OpOperand &use) {
+  // A loop updates its states in place.
+  auto loop = dyn_cast<LoopOp>(use.getOwner());
+  if (loop && use.getOperandNumber() < loop.getStates().size())
+    return false;
+  Operation *producer = use.get().getDefiningOp();
+  return !isComputedOnDemand(producer) &&
+         llvm::none_of(use.get().getUsers(), llvm::IsaPred<ConcatOp>);
+}
+
 namespace {
 struct InsertCopies : dlc::impl::InsertCopiesBase<InsertCopies> {
   void runOnOperation() override {
@@ -79,18 +99,10 @@ struct InsertCopies : dlc::impl::InsertCopiesBase<InsertCopies> {
     for (Operation &op : getOperation().front()) {
       for (mlir::OpOperand &operand : op.getOpOperands()) {
         if (isa<ConcatOp, mlir::func::ReturnOp>(op)) {
-          // The producer writes straight into the destination, if it is a
-          // kernel and has no other destination yet.
-          Operation *producer = operand.get().getDefiningOp();
-          if (!producer || isa<WeightOp>(producer) ||
-              isComputedOnDemand(producer) ||
-              (isa<ConcatOp>(op) && isa<RoutineOp>(producer)) ||
-              !placed.insert(operand.get()).second)
+          if (!canBeWrittenTo(operand) || !placed.insert(operand.get()).second)
             operand.set(copy(operand));
-        } else if (isa<RoutineOp>(op)) {
-          // It needs dense memory, which no part of a concatenation is.
-          if (Operation *producer = operand.get().getDefiningOp();
-              producer && !isa<WeightOp, RoutineOp>(producer))
+        } else if (needsDenseMemory(&op)) {
+          if (!canBePassed(operand))
             operand.set(copy(operand));
         } else if (isa<ContractOp, WinogradOp, ConvOp, PoolOp, RecurrenceOp>(
                        op) &&

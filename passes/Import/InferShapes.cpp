@@ -30,6 +30,11 @@ using mlir::func::FuncOp;
 
 namespace {
 
+/// An error that names its node, which the nodes around a subgraph pass on.
+struct NodeError : nn::ShapeError {
+  using ShapeError::ShapeError;
+};
+
 class Inference final : public ValueSource {
 public:
   Inference(sym::GraphOp graph, const OperatorTable &operators, FuncOp function)
@@ -43,6 +48,8 @@ public:
 
 private:
   Value request(OpOperand &operand, Expectation expectation) override;
+  Results expand(mlir::Region &subgraph,
+                 ArrayRef<SubgraphArgument> arguments) override;
   Expectation deduceRank(sym::NodeOp node, std::optional<int64_t> extraAxes);
   const Operator &getOperator(sym::NodeOp node) const;
   void define(Value symbolic, Value value);
@@ -68,12 +75,15 @@ private:
   nn::ShapeSolver solver;
   nn::Builder builder;
   VariableBuilder variables;
+  int64_t numExpandedNodes = 0;
 
   /// In the graph's order, so that the function keeps it where it can.
   std::set<Operation *, GraphOrder> worklist;
   DenseMap<Value, Value> values; ///< From sym to nn.
   DenseMap<Value, Expectation> expectations;
   DenseSet<OpOperand *> flatteningUses;
+  /// For the variables of subgraphs that stand for an input of their node.
+  DenseMap<Value, OpOperand *> outerOperands;
 };
 
 } // namespace
@@ -94,7 +104,7 @@ const Operator &Inference::getOperator(sym::NodeOp node) const {
 void Inference::define(Value symbolic, Value value) {
   values[symbolic] = value;
   for (Operation *user : symbolic.getUsers())
-    if (isa<sym::NodeOp>(user))
+    if (isa<sym::NodeOp>(user) && user->getParentOp() == graph)
       worklist.insert(user);
 }
 
@@ -131,6 +141,8 @@ Value Inference::request(OpOperand &operand, Expectation expectation) {
     expectation = deduceRank(cast<sym::NodeOp>(operand.getOwner()),
                              expectation.extraAxes);
 
+  if (OpOperand *outer = outerOperands.lookup(symbolic))
+    return request(*outer, expectation);
   if (auto variable = symbolic.getDefiningOp<sym::VariableOp>()) {
     Value built = variables.build(variable, expectation);
     if (built)
@@ -170,11 +182,46 @@ void Inference::convert(sym::NodeOp node) {
   } catch (const InputPending &) {
     // Whatever could help puts the node back on the worklist.
     return;
+  } catch (const NodeError &) {
+    throw;
   } catch (const std::runtime_error &error) {
-    throw nn::ShapeError(node.getOperatorName() + describeData(node) + ": " +
-                             error.what(),
-                         node.getLoc());
+    throw NodeError(node.getOperatorName() + describeData(node) + ": " +
+                        error.what(),
+                    node.getLoc());
   }
+}
+
+/// A subgraph may be expanded several times, so each starts afresh. If one of
+/// its nodes must wait, so must the node that holds it.
+Results Inference::expand(mlir::Region &subgraph,
+                          ArrayRef<SubgraphArgument> arguments) {
+  // Nested loops expand their conditions twice at each level.
+  constexpr int64_t maxExpandedNodes = 4'000'000;
+  Operation *owner = subgraph.getParentOp();
+  for (auto [variable, argument] :
+       llvm::zip_equal(subgraph.getArguments(), arguments)) {
+    values[variable] = argument.value;
+    outerOperands[variable] =
+        argument.value ? nullptr : &owner->getOpOperand(argument.input);
+  }
+  for (sym::NodeOp node : subgraph.getOps<sym::NodeOp>()) {
+    if (++numExpandedNodes > maxExpandedNodes)
+      refuse("the subgraphs expand to more than {0:N} nodes", maxExpandedNodes);
+    values.erase(node.getResult(0));
+    convert(node);
+    if (!values.contains(node.getResult(0)))
+      throw InputPending();
+  }
+  builder.setLocation(owner->getLoc());
+
+  Results results;
+  for (OpOperand &output : subgraph.front().getTerminator()->getOpOperands()) {
+    OpOperand *outer = outerOperands.lookup(output.get());
+    results.push_back(request(outer ? *outer : output, {}));
+    if (!results.back())
+      throw InputPending();
+  }
+  return results;
 }
 
 void Inference::convertPendingNodes() {
@@ -276,12 +323,16 @@ void Inference::run() {
   checkAllIsKnown();
 
   variables.fixWeightShapes();
-  for (Operation &op : function.front())
-    for (const Extent &extent : nn::shapeOf(op.getResult(0)))
-      if (solver.isUnknown(extent))
-        throw nn::ShapeError("its shape has an unknown extent that the rest of "
-                             "the model does not fix",
-                             op.getLoc());
+  for (FuncOp built : function->getBlock()->getOps<FuncOp>())
+    for (Operation &op : built.front())
+      for (Value result : op.getResults())
+        if (llvm::any_of(nn::shapeOf(result), [&](const Extent &extent) {
+              return solver.isUnknown(extent);
+            }))
+          throw nn::ShapeError(
+              "its shape has an unknown extent that the rest of "
+              "the model does not fix",
+              op.getLoc());
   buildReturn();
   solver.finish(function);
 }

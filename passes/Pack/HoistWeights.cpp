@@ -21,61 +21,18 @@ using namespace dlc;
 using namespace dlc::nn;
 using mlir::func::FuncOp;
 
-/// The invariant values that are worth storing. A kernel computes fills and
-/// broadcasts faster than it loads them, and so whatever views them.
-static DenseSet<Value> findStorable(FuncOp forward,
-                                    const Invariance &invariance) {
-  DenseSet<Value> storable;
-  for (TensorOp op : forward.getOps<TensorOp>()) {
-    Value result = op->getResult(0);
-    if (!invariance.isInvariant(result) ||
-        isa<FillOp, IotaOp, ExtentOp, BroadcastOp>(*op))
-      continue;
-    if (!isa<ViewOp>(*op) || storable.contains(op->getOperand(0)))
-      storable.insert(result);
-  }
-  return storable;
-}
-
 namespace {
 struct HoistWeights : dlc::impl::HoistWeightsBase<HoistWeights> {
   void runOnOperation() override {
     auto forward = getOperation().lookupSymbol<FuncOp>(forwardName);
     if (!forward)
       return;
-    Invariance invariance(forward);
-    DenseSet<Value> storable = findStorable(forward, invariance);
-
-    // Going backwards, find what @forward keeps, and what it needs stored.
-    DenseSet<Operation *> kept, hoisted;
-    SmallVector<Value> stored;
-    for (Operation &op : llvm::reverse(forward.front())) {
-      auto isUsedBy = [&](const DenseSet<Operation *> &ops) {
-        return llvm::any_of(
-            op.getUsers(), [&](Operation *user) { return ops.contains(user); });
-      };
-      bool isNeeded = op.getNumResults() == 0 || isUsedBy(kept);
-      bool isStored =
-          isNeeded && isa<TensorOp>(op) && storable.contains(op.getResult(0));
-      if (isStored)
-        stored.push_back(op.getResult(0));
-      else if (isNeeded)
-        kept.insert(&op);
-      if (isStored || isUsedBy(hoisted))
-        hoisted.insert(&op);
-    }
+    // The stored values are in the order of their use, so a run reads them
+    // front to back.
+    Invariance::Split split = Invariance(forward).split(forward.front());
+    auto &[hoisted, kept, stored] = split;
     if (stored.empty())
       return;
-
-    // In the order of their use, so that a run reads them front to back.
-    DenseMap<Value, int64_t> firstUse;
-    for (Operation &op : forward.front())
-      if (kept.contains(&op))
-        for (Value operand : op.getOperands())
-          firstUse.try_emplace(operand, firstUse.size());
-    llvm::sort(stored, [&](Value lhs, Value rhs) {
-      return firstUse.at(lhs) < firstUse.at(rhs);
-    });
 
     SmallVector<std::string> names;
     for (Value value : stored)
@@ -89,10 +46,7 @@ struct HoistWeights : dlc::impl::HoistWeightsBase<HoistWeights> {
       value.replaceAllUsesWith(weight);
       kept.insert(weight.getDefiningOp());
     }
-    for (Operation &op :
-         llvm::make_early_inc_range(llvm::reverse(forward.front())))
-      if (!kept.contains(&op))
-        op.erase();
+    split.eraseAllButKept(forward.front());
   }
 
   void buildPrepare(FuncOp forward, const DenseSet<Operation *> &hoisted,

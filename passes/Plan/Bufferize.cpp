@@ -67,6 +67,14 @@ private:
   Value getDestination(Value tensor);
   Value findDyingInput(nn::FusedOp fused, Value result);
   void launch(nn::FusedOp fused);
+  void call(nn::CustomOp custom);
+  LogicalResult repeat(nn::LoopOp loop);
+  LogicalResult findParts(mlir::Block &block);
+  LogicalResult schedule(mlir::Block &block);
+  SmallVector<Value> getBuffers(ValueRange tensors) {
+    return llvm::map_to_vector(
+        tensors, [&](Value tensor) { return buffers.at(tensor); });
+  }
 
   FuncOp entry;
   KernelTable &kernels;
@@ -163,9 +171,7 @@ Value EntryBufferizer::findDyingInput(nn::FusedOp fused, Value result) {
 }
 
 void EntryBufferizer::launch(nn::FusedOp fused) {
-  SmallVector<Value> inputs, outputs;
-  for (Value input : fused.getInputs())
-    inputs.push_back(buffers.at(input));
+  SmallVector<Value> inputs = getBuffers(fused.getInputs()), outputs;
   for (Value result : fused.getResults()) {
     Value buffer = getDestination(result);
     buffer = buffer ? buffer : findDyingInput(fused, result);
@@ -179,16 +185,52 @@ void EntryBufferizer::launch(nn::FusedOp fused) {
                          outputs);
 }
 
-LogicalResult EntryBufferizer::run() {
+void EntryBufferizer::call(nn::CustomOp custom) {
+  for (Value result : custom.getResults())
+    if (!buffers.contains(result))
+      buffers[result] = allocate(result);
+  plan::CustomOp::create(builder, custom.getLoc(), custom.getOpType(),
+                         custom.getNode(), custom.getSettings(),
+                         getBuffers(custom.getInputs()),
+                         getBuffers(custom.getResults()));
+}
+
+/// The body's launches become part of the entry point, and share its arena.
+LogicalResult EntryBufferizer::repeat(nn::LoopOp loop) {
+  mlir::Block &body = nn::getBody(loop).front();
+  if (failed(findParts(body)))
+    return failure();
+  SmallVector<Value> operands = getBuffers(loop.getOperands());
+  for (auto [argument, buffer] : llvm::zip_equal(body.getArguments(), operands))
+    buffers[argument] = buffer;
+  size_t numStates = loop.getStates().size();
+  for (auto [index, result] : llvm::enumerate(loop.getResults()))
+    buffers[result] = index < numStates ? operands[index] : allocate(result);
+
+  auto op = plan::LoopOp::create(
+      builder, loop.getLoc(), loop.getCount(), getBuffers(loop.getStates()),
+      getBuffers(loop.getResults().drop_front(numStates)));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.createBlock(&op.getRegion());
+  if (failed(schedule(body)))
+    return failure();
+  plan::ContinueOp::create(builder, loop.getLoc(),
+                           getBuffers(body.getTerminator()->getOperands()));
+  return success();
+}
+
+/// Also checks that the passes before have run.
+LogicalResult EntryBufferizer::findParts(mlir::Block &block) {
   DenseSet<Value> placed;
-  for (Operation &op : tensorBody) {
-    if (!isa<nn::FusedOp, nn::ConcatOp, nn::WeightOp, nn::CheckOp,
-             mlir::func::ReturnOp>(op))
+  for (Operation &op : block) {
+    if (!isa<nn::FusedOp, nn::WeightOp, nn::CheckOp, mlir::func::ReturnOp>(
+            op) &&
+        !nn::isScheduled(&op))
       return op.emitOpError("is in no kernel; run fuse first");
     if (!isa<nn::ConcatOp, mlir::func::ReturnOp>(op))
       continue;
     for (mlir::OpOperand &use : op.getOpOperands()) {
-      if (!llvm::isa_and_present<nn::FusedOp, nn::ConcatOp>(
+      if (!llvm::isa_and_present<nn::FusedOp, nn::ConcatOp, nn::CustomOp>(
               use.get().getDefiningOp()) ||
           !placed.insert(use.get()).second)
         return op.emitOpError("needs a copy; run insert-copies before fuse");
@@ -196,18 +238,33 @@ LogicalResult EntryBufferizer::run() {
         parts[use.get()] = &use;
     }
   }
+  return success();
+}
 
-  buildSignature();
-  for (Operation &op : tensorBody) {
+LogicalResult EntryBufferizer::schedule(mlir::Block &block) {
+  for (Operation &op : block) {
     if (auto fused = dyn_cast<nn::FusedOp>(op))
       launch(fused);
+    else if (auto custom = dyn_cast<nn::CustomOp>(op))
+      call(custom);
     else if (auto weight = dyn_cast<nn::WeightOp>(op))
       buffers[weight] = plan::WeightOp::create(
           builder, op.getLoc(), BufferType::getDense(weight.getType()),
           weight.getName());
     else if (isa<nn::CheckOp>(op))
       builder.clone(op);
+    else if (auto loop = dyn_cast<nn::LoopOp>(op); loop && failed(repeat(loop)))
+      return failure();
   }
+  return success();
+}
+
+LogicalResult EntryBufferizer::run() {
+  if (failed(findParts(tensorBody)))
+    return failure();
+  buildSignature();
+  if (failed(schedule(tensorBody)))
+    return failure();
   mlir::func::ReturnOp::create(builder, entry.getLoc());
   tensorBody.erase();
   return success();
@@ -218,8 +275,12 @@ struct Bufferize : dlc::impl::BufferizeBase<Bufferize> {
   void runOnOperation() override {
     KernelTable kernels;
     for (FuncOp entry : getOperation().getOps<FuncOp>())
-      if (failed(EntryBufferizer(entry, kernels).run()))
+      if (entry.isPublic() && failed(EntryBufferizer(entry, kernels).run()))
         return signalPassFailure();
+    for (FuncOp body :
+         llvm::make_early_inc_range(getOperation().getOps<FuncOp>()))
+      if (body.isPrivate())
+        body.erase();
   }
 };
 } // namespace

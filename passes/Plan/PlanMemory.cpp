@@ -51,21 +51,39 @@ static int64_t getPlannedBytes(plan::AllocOp alloc) {
 }
 
 /// In the order of their first launch.
-static std::vector<Buffer> findLifetimes(mlir::Block &body) {
+static std::vector<Buffer> findLifetimes(mlir::func::FuncOp entry) {
   std::vector<Buffer> buffers;
   DenseMap<Operation *, size_t> indices;
-  for (auto [index, launch] : llvm::enumerate(body.getOps<plan::LaunchOp>())) {
-    auto time = int64_t(index);
-    for (Value operand : launch->getOperands()) {
+  int64_t time = 0;
+  auto touchOperands = [&](Operation *op, int64_t since) {
+    for (Value operand : op->getOperands()) {
       auto alloc = plan::getRoot(operand).first.getDefiningOp<plan::AllocOp>();
       if (!alloc)
         continue;
       auto [entry, isNew] = indices.try_emplace(alloc, buffers.size());
       if (isNew)
         buffers.push_back({alloc, getPlannedBytes(alloc), time, time, 0, {}});
-      buffers[entry->second].last = time;
+      if (Buffer &buffer = buffers[entry->second]; buffer.first <= since)
+        buffer.last = time;
     }
-  }
+  };
+
+  SmallVector<int64_t> loopStarts;
+  entry.walk([&](Operation *op, const mlir::WalkStage &stage) {
+    if (!isa<plan::LaunchOp, plan::CustomOp, plan::LoopOp, plan::ContinueOp>(
+            op))
+      return;
+    if (isa<plan::LoopOp>(op) && stage.isAfterAllRegions()) {
+      // The next step needs again whatever came from outside the loop.
+      int64_t start = loopStarts.pop_back_val();
+      op->walk([&](Operation *inner) { touchOperands(inner, start); });
+    } else {
+      if (isa<plan::LoopOp>(op))
+        loopStarts.push_back(time);
+      touchOperands(op, time);
+    }
+    ++time;
+  });
   return buffers;
 }
 
@@ -173,7 +191,7 @@ namespace {
 struct PlanMemory : dlc::impl::PlanMemoryBase<PlanMemory> {
   void runOnOperation() override {
     mlir::func::FuncOp entry = getOperation();
-    std::vector<Buffer> buffers = findLifetimes(entry.front());
+    std::vector<Buffer> buffers = findLifetimes(entry);
     int64_t peak = findRivals(buffers);
     Placement placement = placeBest(buffers, peak);
 

@@ -3,10 +3,10 @@
 #include "Context.h"
 
 #include "Binding.h"
-#include "Clock.h"
-#include "Cpu.h"
+
 #include "Error.h"
 #include "Operators.h"
+#include "Schedule.h"
 #include "ThreadPool.h"
 #include "Weights.h"
 #include "Workspace.h"
@@ -176,58 +176,6 @@ dlc_status dlcQuery(dlc_context *context, int32_t entry,
   return DLC_OK;
 }
 
-/// What the launches of one run share.
-typedef struct Run {
-  dlc_context *context;
-  const DlcBinding *binding;
-  DlcFloatMode callersMode;
-  dlc_error *error;
-} Run;
-
-static dlc_status runLaunch(Run *run, const DlcLaunch *launch) {
-  const DlcBinding *binding = run->binding;
-  void *const *operands = binding->operands + launch->firstOperand;
-  if (launch->kernel) {
-    DlcJob job = {launch->kernel, operands, binding->extents,
-                  binding->values[launch->items]};
-    dlcRunJob(run->context->pool, &job);
-    return DLC_OK;
-  }
-  dlcSetFloatMode(run->callersMode);
-  dlc_status status = dlcCallOperator(&run->context->operators, launch->call,
-                                      operands, binding->values, run->error);
-  run->callersMode = dlcEnterKernelFloatMode();
-  return status;
-}
-
-static dlc_status profileLaunch(Run *run, const DlcLaunch *launch,
-                                dlc_kernel_profile *profile) {
-  int64_t start = dlcNanoseconds();
-  dlc_status status = runLaunch(run, launch);
-  profile->nanoseconds += dlcNanoseconds() - start;
-  profile->runs += 1;
-  profile->flops = run->binding->values[launch->flops];
-  profile->bytes = run->binding->values[launch->bytes];
-  return status;
-}
-
-static dlc_status runLaunches(dlc_context *context, const EntryState *state,
-                              dlc_error *error) {
-  const DlcBinding *binding = &state->binding;
-  const DlcEntry *entry = binding->entry;
-  dlcSetScratch(context->pool, binding->scratch, binding->scratchStride);
-  binding->extents[entry->numExtents] =
-      (int64_t)dlcGetRunKey(context->seed, context->numRuns++);
-  Run run = {context, binding, dlcEnterKernelFloatMode(), error};
-  dlc_status status = DLC_OK;
-  for (uint32_t i = 0; status == DLC_OK && i < entry->numLaunches; ++i)
-    status = context->isProfiling
-                 ? profileLaunch(&run, &entry->launches[i], &state->profiles[i])
-                 : runLaunch(&run, &entry->launches[i]);
-  dlcSetFloatMode(run.callersMode);
-  return status;
-}
-
 dlc_status dlcRun(dlc_context *context, int32_t entry, const dlc_tensor *inputs,
                   const dlc_tensor *outputs, dlc_error *error) {
   EntryState *state = findEntry(context, entry);
@@ -244,7 +192,14 @@ dlc_status dlcRun(dlc_context *context, int32_t entry, const dlc_tensor *inputs,
   DLC_TRY(dlcBindAddresses(binding, inputs, outputs, context->weights->bytes,
                            &context->workspace, error));
   DLC_TRY(dlcStartWorkers(context->pool, error));
-  return runLaunches(context, state, error);
+
+  dlcSetScratch(context->pool, binding->scratch, binding->scratchStride);
+  DlcRun run = {.binding = binding,
+                .pool = context->pool,
+                .operators = &context->operators,
+                .profiles = context->isProfiling ? state->profiles : NULL,
+                .error = error};
+  return dlcRunSchedule(&run, dlcGetRunKey(context->seed, context->numRuns++));
 }
 
 //===----------------------------------------------------------------------===//

@@ -42,6 +42,10 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
       texts("weight", "NAME", "Take a variable for a weight, not an input");
   static auto outputs =
       texts("output", "NODE", "An output, in place of the file's own");
+  static cl::list<std::string> customs(
+      "custom", cl::cat(ours), cl::value_desc("PATTERN=SIGNATURE"),
+      cl::desc(
+          "The shapes of Custom nodes: 'my_op=(N, C) -> (N, 4)'. Repeatable"));
   static cl::opt<bool> poolingRoundsUp(
       "pooling-rounds-up", cl::cat(ours),
       cl::desc("Pool as MXNet 0.7 did, which rounded sizes up"));
@@ -85,18 +89,18 @@ static std::optional<dlc::DriverOptions> parseOptions(int argc, char **argv) {
           &llvm::errs()))
     return std::nullopt;
 
-  dlc::DriverOptions options = {
-      .model = {model, params, inputs, weights, outputs, poolingRoundsUp},
-      .outputPath = output,
-      .name = name,
-      .cpu = cpu,
-      .precision = precision,
-      .emit = emit,
-      .reportPath = report,
-      .sanitizeThreads = !sanitize.empty(),
-      .runtimeWeights = runtimeWeights,
-      .check = check || !checkInputs.empty(),
-      .checkInputsPath = checkInputs};
+  dlc::DriverOptions options = {.model = {model, params, inputs, weights,
+                                          outputs, poolingRoundsUp, customs},
+                                .outputPath = output,
+                                .name = name,
+                                .cpu = cpu,
+                                .precision = precision,
+                                .emit = emit,
+                                .reportPath = report,
+                                .sanitizeThreads = !sanitize.empty(),
+                                .runtimeWeights = runtimeWeights,
+                                .check = check || !checkInputs.empty(),
+                                .checkInputsPath = checkInputs};
   std::string problem = llvm::toString(dlc::checkUsage(options));
   if (!target.empty() && target != "cpu")
     problem = "--target " + target + ": this dlc generates code for cpu only";

@@ -44,6 +44,11 @@ public:
     return value;
   }
 
+  /// Whether it is "None", for where that differs from being absent.
+  bool isNone(llvm::StringRef name) {
+    return !lookUp(name) && strings && strings.contains(name);
+  }
+
   /// An attribute that must be present.
   template <typename T>
   T get(llvm::StringRef name) {
@@ -66,6 +71,16 @@ public:
   llvm::StringRef getChoice(llvm::StringRef name,
                             llvm::ArrayRef<llvm::StringRef> choices,
                             llvm::StringRef fallback = {});
+
+  /// Those that nobody has asked for, which now count as read.
+  llvm::SmallVector<mlir::NamedAttribute> takeRest() {
+    llvm::SmallVector<mlir::NamedAttribute> rest;
+    for (llvm::StringRef name : getUnread()) {
+      rest.push_back(*strings.getNamed(name));
+      askedFor.push_back(name);
+    }
+    return rest;
+  }
 
   /// Accepts attributes that have no effect on the result.
   void ignore(llvm::ArrayRef<llvm::StringRef> names);

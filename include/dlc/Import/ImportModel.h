@@ -20,6 +20,7 @@ struct ImportOptions {
   std::vector<std::string> weights; ///< NAME
   std::vector<std::string> outputs; ///< NODE, NODE_output or NODE:INDEX
   bool poolingRoundsUp = false;     ///< As in MXNet 0.7.
+  std::vector<std::string> customs = {}; ///< PATTERN=SIGNATURE
 };
 
 struct ImportedModel {

@@ -26,12 +26,22 @@ struct Expectation {
 /// again when more is known, so it should ask for its inputs before it builds.
 struct InputPending {};
 
+/// What a variable of a subgraph stands for: a value, or else an input of the
+/// node, whose rank the subgraph may then supply.
+struct SubgraphArgument {
+  Value value = nullptr;
+  size_t input = 0;
+};
+
 /// Shape inference, as a converter needs it.
 class ValueSource {
 public:
   virtual ~ValueSource() = default;
   /// The nn value for an operand of a sym.node, or null if there is none yet.
   virtual Value request(mlir::OpOperand &operand, Expectation expectation) = 0;
+  /// Converts a subgraph's nodes where the builder stands.
+  virtual Results expand(mlir::Region &subgraph,
+                         ArrayRef<SubgraphArgument> arguments) = 0;
 };
 
 /// A node's attributes and inputs. A converter must ask for all of them: one
@@ -46,6 +56,7 @@ public:
 
   /// Whether 0 is an extent and () a shape, rather than marks of the unknown.
   bool hasNumPyShapes() { return get(numPyShapesAttr, false); }
+  bool isFromMXNet2() { return get(mxnet2Attr, false); }
 
   /// An input, which must have the rank if `expectation` gives one.
   Value getInput(size_t index = 0, Expectation expectation = {});
@@ -67,6 +78,9 @@ public:
   /// The value of an extent that the converter cannot leave to run time.
   int64_t getFixed(const Extent &extent, const Twine &subject);
 
+  /// Builds a subgraph's ops, and returns its outputs.
+  Results expand(size_t subgraph, ArrayRef<SubgraphArgument> arguments);
+
   /// Runs the converter, and checks that it has left nothing out.
   Results convert();
 
@@ -80,6 +94,7 @@ private:
   nn::Builder &builder;
   Ports ports;
   SmallVector<bool> isInputRead;
+  bool hasExpanded = false;
 };
 
 } // namespace dlc

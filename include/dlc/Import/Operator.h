@@ -26,6 +26,8 @@ class Builder;
 
 /// Set on every node of a file in which 0 is an extent, and () a shape.
 constexpr llvm::StringLiteral numPyShapesAttr = "numpy_shapes";
+/// Set on every node of a file that MXNet 2 wrote.
+constexpr llvm::StringLiteral mxnet2Attr = "mxnet_2";
 
 /// What a converter returns: a value for each output.
 struct Results : llvm::SmallVector<mlir::Value, 1> {

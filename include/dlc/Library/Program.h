@@ -43,15 +43,21 @@ struct ProgramCall {
   std::vector<ProgramForm> inputs, outputs;
 };
 
+struct ProgramLoop {
+  uint32_t numLaunches = 0, numStates = 0;
+  std::vector<DlcSlot> bytes;
+};
+
 struct ProgramLaunch {
   /// The symbol of a hidden function in the kernels' object files. Empty if
-  /// there is a `call`.
+  /// there is a `call` or a `loop`.
   std::string kernel;
   std::string nodes;
   std::string algorithm;
   std::vector<DlcOperand> operands;
   DlcSlot items = 0, flops = 0, bytes = 0;
   std::optional<ProgramCall> call = std::nullopt;
+  std::optional<ProgramLoop> loop = std::nullopt;
 };
 
 struct ProgramEntry {

@@ -90,6 +90,18 @@ public:
   Value routine(StringRef name, ValueRange inputs,
                 ArrayRef<double> numbers = {}, ArrayRef<Extent> sizes = {});
 
+  struct Step {
+    SmallVector<Value> states, outputs;
+    /// One element, which ends the loop if it is 0. May be null.
+    Value goesOn = nullptr;
+  };
+  /// `step` is a scalar of i64. The body may use any value built before.
+  using LoopBody = function_ref<Step(Value step, ValueRange states)>;
+  /// Gives the last states, and the outputs of `count` steps along a new first
+  /// axis. `starts` is to the first step what `goesOn` is to the others.
+  Step loop(const Extent &count, ValueRange states, LoopBody body,
+            Value starts = nullptr);
+
   /// Builds any op. `type` is replaced by what the shape rule makes of it.
   template <typename OpType, typename... Arguments>
   Value make(Type type, Arguments &&...arguments) {
@@ -107,7 +119,7 @@ private:
   Location location;
   ShapeSolver *solver = nullptr;
   ShapeSolver verifier;
-  uint32_t numStreams = 0;
+  uint32_t numStreams = 0, numLoops = 0;
 };
 
 } // namespace dlc::nn

@@ -4,6 +4,7 @@
 #define DLC_NN_REGION_H
 
 #include "dlc/NN/NNDialect.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace dlc::nn {
 
@@ -12,6 +13,15 @@ bool isAnchor(Operation *op);
 /// Whether an op, which may be null, is a view or a source: one that each
 /// kernel evaluates for itself, and that is never stored.
 bool isComputedOnDemand(Operation *op);
+/// Whether an op takes its operands from memory and leaves its results there,
+/// but is no kernel.
+bool isScheduled(Operation *op);
+
+/// Whether an op, which may be null, needs its operands and results dense.
+bool needsDenseMemory(Operation *op);
+
+mlir::func::FuncOp getBody(LoopOp loop);
+
 /// The op that decides which generator makes a kernel; null if there is none.
 Operation *findAnchor(mlir::Block &body);
 

@@ -78,8 +78,8 @@ public:
   /// Tries the open constraints again, until nothing more follows.
   void propagate();
 
-  /// Propagates, substitutes the solutions throughout the function, and starts
-  /// it with an nn.check for each open constraint.
+  /// Propagates, substitutes the solutions throughout the module, and starts
+  /// the function with an nn.check for each open constraint.
   void finish(mlir::func::FuncOp function);
 
 private:

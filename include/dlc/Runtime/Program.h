@@ -80,10 +80,20 @@ typedef struct DlcCall {
   uint32_t operatorIndex;
 } DlcCall;
 
+/// Repeats the `numLaunches` after its own launch, `items` times or until its
+/// first operand, one byte, is 0. The operands are the states and the stacks,
+/// and then for each the buffer that a step leaves its value in.
+typedef struct DlcLoop {
+  uint32_t numLaunches, numStates;
+  /// Of each of those values.
+  const DlcSlot *bytes;
+} DlcLoop;
+
 typedef struct DlcLaunch {
-  /// A launch has one of these two.
+  /// A launch has one of these three.
   DlcKernel kernel;
   const DlcCall *call;
+  const DlcLoop *loop;
   const char *nodes;
   const char *algorithm;
   uint32_t firstOperand, numOperands;

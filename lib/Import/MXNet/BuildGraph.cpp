@@ -3,6 +3,7 @@
 #include "BuildGraph.h"
 
 #include "Operators.h"
+#include "Selection.h"
 
 #include "dlc/Support/ElementType.h"
 
@@ -33,10 +34,11 @@ private:
     return NameLoc::get(builder.getStringAttr(node.name));
   }
   Value getValue(Edge edge) const;
+  static void buildSubgraph(Region &region, const Symbol &subgraph);
 
   OpBuilder builder;
   const Symbol &symbol;
-  std::vector<Operation *> built; ///< By index in the symbol.
+  std::vector<ValueRange> built; ///< By index in the symbol.
   llvm::StringMap<Operation *> variablesByName;
   Type tensor;
   size_t numResults = 0;
@@ -45,12 +47,12 @@ private:
 } // namespace
 
 Value GraphBuilder::getValue(Edge edge) const {
-  Operation *op = built[edge.node];
-  if (edge.output >= op->getNumResults())
+  ValueRange outputs = built[edge.node];
+  if (edge.output >= outputs.size())
     refuseNode(symbol.nodes[edge.node].name,
                "its output {0} is used, but it has only {1}, counted from 0",
-               edge.output, op->getNumResults());
-  return op->getResult(edge.output);
+               edge.output, outputs.size());
+  return outputs[edge.output];
 }
 
 void GraphBuilder::addVariable(uint32_t index, const Variable &variable) {
@@ -67,7 +69,7 @@ void GraphBuilder::addVariable(uint32_t index, const Variable &variable) {
           getElementType(builder.getContext(), *variable.dtype));
     op = created;
   }
-  built[index] = op;
+  built[index] = op->getResults();
 }
 
 void GraphBuilder::addNode(uint32_t index) {
@@ -78,9 +80,34 @@ void GraphBuilder::addNode(uint32_t index) {
     refuse("the nodes' outputs are past the limit of {0:N}", maxResults);
   SmallVector<Value> inputs = llvm::map_to_vector(
       node.inputs, [&](Edge edge) { return getValue(edge); });
-  built[index] =
+  auto op =
       sym::NodeOp::create(builder, locate(node), types, node.op, inputs,
-                          node.attributes.empty() ? nullptr : node.attributes);
+                          node.attributes.empty() ? nullptr : node.attributes,
+                          node.subgraphs.size());
+  built[index] = op.getResults();
+  for (auto [region, subgraph] :
+       llvm::zip_equal(op.getSubgraphs(), node.subgraphs))
+    buildSubgraph(region, subgraph);
+}
+
+/// The arguments are in the order in which MXNet lists a symbol's inputs.
+void GraphBuilder::buildSubgraph(Region &region, const Symbol &subgraph) {
+  Block &body = region.emplaceBlock();
+  GraphBuilder inner(&body, subgraph);
+  std::vector<uint32_t> order = sortNeededNodes(subgraph, subgraph.heads);
+  SmallVector<uint32_t> variables;
+  for (uint32_t index : order) {
+    if (subgraph.nodes[index].isVariable()) {
+      body.addArgument(inner.tensor, inner.locate(subgraph.nodes[index]));
+      variables.push_back(index);
+    }
+  }
+  for (auto [position, index] : llvm::enumerate(variables))
+    inner.built[index] = body.getArguments().slice(position, 1);
+  for (uint32_t index : order)
+    if (!subgraph.nodes[index].isVariable())
+      inner.addNode(index);
+  inner.addOutputs(subgraph.heads);
 }
 
 void GraphBuilder::addOutputs(ArrayRef<Edge> outputs) {

@@ -28,6 +28,8 @@ const dlc::OperatorTable &dlc::mxnet::getOperators() {
     addDiagonals(table);
     addSequenceOperators(table);
     addCreation(table);
+    addControlFlow(table);
+    addCustom(table);
     addMathOperators(table);
     addNumPyOperators(table);
     addVisionOperators(table);

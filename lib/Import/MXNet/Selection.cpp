@@ -138,13 +138,25 @@ static bool isQuantized(StringRef op) {
   return op.contains("quantize") || op.starts_with("_sg_");
 }
 
+void mxnet::forEachNeededNode(const Symbol &symbol, ArrayRef<uint32_t> nodes,
+                              function_ref<void(const SymbolNode &)> visit) {
+  for (uint32_t index : nodes) {
+    const SymbolNode &node = symbol.nodes[index];
+    visit(node);
+    if (node.getOperator())
+      for (const Symbol &subgraph : node.subgraphs)
+        forEachNeededNode(subgraph, sortNeededNodes(subgraph, subgraph.heads),
+                          visit);
+  }
+}
+
 void mxnet::checkOperatorsAreKnown(const Symbol &symbol,
                                    ArrayRef<uint32_t> nodes) {
   llvm::MapVector<StringRef, SmallVector<StringRef, 1>> users;
-  for (uint32_t index : nodes)
-    if (const SymbolNode &node = symbol.nodes[index];
-        !node.isVariable() && !node.getOperator())
+  forEachNeededNode(symbol, nodes, [&](const SymbolNode &node) {
+    if (!node.isVariable() && !node.getOperator())
       users[node.op].push_back(node.name);
+  });
   if (users.empty())
     return;
 

@@ -23,6 +23,10 @@ std::vector<uint32_t> sortNeededNodes(const Symbol &symbol,
 void checkOperatorsAreKnown(const Symbol &symbol,
                             llvm::ArrayRef<uint32_t> nodes);
 
+/// Visits `nodes`, and what their subgraphs need.
+void forEachNeededNode(const Symbol &symbol, llvm::ArrayRef<uint32_t> nodes,
+                       llvm::function_ref<void(const SymbolNode &)> visit);
+
 } // namespace dlc::mxnet
 
 #endif // DLC_LIB_IMPORT_MXNET_SELECTION_H

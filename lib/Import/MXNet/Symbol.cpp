@@ -46,6 +46,17 @@ std::string SymbolNode::getOutputName(const Ports &ports,
   return (name + "_" + ports.outputs[output]).str();
 }
 
+void Symbol::forEachGraph(function_ref<void(Symbol &)> visit) {
+  visit(*this);
+  for (SymbolNode &node : nodes) {
+    for (Symbol &subgraph : node.subgraphs) {
+      subgraph.version = version;
+      subgraph.hasNumPyShapes = hasNumPyShapes;
+      subgraph.forEachGraph(visit);
+    }
+  }
+}
+
 static const Json *findMember(const Json &object, const char *key) {
   auto found = object.find(key);
   return found == object.end() || found->is_null() ? nullptr : &*found;
@@ -116,6 +127,8 @@ static DictionaryAttr readAttributes(MLIRContext &context, const Json &node) {
   return DictionaryAttr::get(&context, attributes);
 }
 
+static Symbol readSubgraph(MLIRContext &context, const Json &json);
+
 static SymbolNode readNode(MLIRContext &context, const Json &json,
                            size_t index) {
   auto readString = [&](const char *key) {
@@ -131,6 +144,9 @@ static SymbolNode readNode(MLIRContext &context, const Json &json,
   try {
     node.attributes = readAttributes(context, json);
     node.inputs = readEdges(json, "inputs");
+    if (const Json *subgraphs = findMember(json, "subgraphs"))
+      for (const Json &subgraph : *subgraphs)
+        node.subgraphs.push_back(readSubgraph(context, subgraph));
   } catch (const ImportError &error) {
     throw ImportError(error.what(), node.name.str());
   }
@@ -168,6 +184,20 @@ static void checkEdges(const Symbol &symbol) {
     if (head.node >= count)
       refuse("\"heads\" refers to node {0}, but there are only {1} nodes",
              head.node, count);
+}
+
+static Symbol readSubgraph(MLIRContext &context, const Json &json) {
+  const Json *nodes = findMember(json, "nodes");
+  if (!nodes || !nodes->is_array())
+    refuse("a subgraph has no list of \"nodes\"");
+  Symbol symbol;
+  for (const Json &node : *nodes)
+    symbol.nodes.push_back(readNode(context, node, symbol.nodes.size()));
+  llvm::append_range(symbol.heads, readEdges(json, "heads"));
+  if (symbol.heads.empty())
+    refuse("a subgraph has no outputs");
+  checkEdges(symbol);
+  return symbol;
 }
 
 Symbol mxnet::readSymbolFile(MLIRContext &context, const std::string &path) {

@@ -15,11 +15,15 @@ struct Edge {
   uint32_t output = 0;
 };
 
+struct Symbol;
+
 struct SymbolNode {
   llvm::StringRef op;
   llvm::StringRef name; ///< Need not be unique.
   mlir::DictionaryAttr attributes;
   llvm::SmallVector<Edge, 3> inputs;
+  /// The bodies of a loop or a branch.
+  std::vector<Symbol> subgraphs;
 
   bool isVariable() const { return op == "null"; }
 
@@ -39,6 +43,9 @@ struct Symbol {
   int64_t version = 800;
   /// Whether it was saved with NumPy's shapes: 0 is an extent, and () a shape.
   bool hasNumPyShapes = false;
+
+  /// Visits this symbol, and then those inside it.
+  void forEachGraph(llvm::function_ref<void(Symbol &)> visit);
 };
 
 /// Throws ImportError or FormatError.

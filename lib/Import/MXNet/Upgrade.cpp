@@ -41,6 +41,8 @@ static void upgradeAttributes(MLIRContext &context, SymbolNode &node,
 
   if (symbol.hasNumPyShapes)
     attributes.set(numPyShapesAttr, StringAttr::get(&context, "True"));
+  if (version >= 20000)
+    attributes.set(mxnet2Attr, StringAttr::get(&context, "True"));
 
   node.attributes = attributes.getDictionary(&context);
 }
@@ -59,7 +61,8 @@ static void addStatistics(MLIRContext &context, Symbol &symbol, size_t index) {
     StringRef name =
         StringAttr::get(&context, node.name + separator + slot.name);
     node.inputs.push_back({static_cast<uint32_t>(symbol.nodes.size()), 0});
-    symbol.nodes.push_back({"null", name, DictionaryAttr::get(&context), {}});
+    symbol.nodes.push_back(
+        {"null", name, DictionaryAttr::get(&context), {}, {}});
   }
 }
 

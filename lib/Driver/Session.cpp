@@ -79,7 +79,7 @@ LogicalResult Session::check(llvm::Error error) {
 }
 
 LogicalResult Session::load(const ImportOptions &options) {
-  if (StringRef(options.modelPath).ends_with(".mlir")) {
+  if (StringRef(options.modelPath).ends_with_insensitive(".mlir")) {
     module = mlir::parseSourceFile<ModuleOp>(options.modelPath, &context);
     if (!module)
       return failure();
@@ -94,6 +94,7 @@ LogicalResult Session::load(const ImportOptions &options) {
     if (failed(imported))
       return failure();
     module = std::move(imported->module);
+    symbolPath = imported->symbolPath;
     weightsPath = imported->paramsPath;
     if (imported->mayPredatePoolingChange)
       hintAtOldPooling(*module, options);

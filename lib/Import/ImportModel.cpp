@@ -44,6 +44,7 @@ static ImportedModel importMXNet(MLIRContext &context, ImportOptions options) {
   checkCustomNodesAreDeclared(symbol, nodes);
 
   ImportedModel model;
+  model.symbolPath = options.modelPath;
   model.mayPredatePoolingChange =
       !options.poolingRoundsUp && mayPredatePoolingChange(symbol);
   model.paramsPath = options.paramsPath.empty()

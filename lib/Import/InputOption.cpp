@@ -38,6 +38,8 @@ static SmallVector<StringRef> splitShape(StringRef text) {
                      (text.starts_with("[") && text.ends_with("]"));
   if (isBracketed)
     text = text.drop_front().drop_back().trim();
+  if (text.empty())
+    return extents;
   if (text.contains(',')) {
     text.consume_back(",");
     text.split(extents, ',');

@@ -10,6 +10,8 @@
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Endian.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace dlc;
 
@@ -29,7 +31,11 @@ public:
   bool number_integer(int64_t value) override { return add(value); }
   bool number_unsigned(uint64_t value) override { return add(value); }
   bool number_float(double value, const std::string &) override {
-    return add(value);
+    // Tools that know only one kind of number write 3.0 for 3.
+    bool isWhole = value == std::trunc(value) && std::abs(value) < 0x1p53;
+    if (!isWhole || (value == 0 && std::signbit(value)))
+      return add(value);
+    return value < 0 ? add(int64_t(value)) : add(uint64_t(value));
   }
   bool string(std::string &value) override { return add(std::move(value)); }
   bool binary(Json::binary_t &) override { return false; }

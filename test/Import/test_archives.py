@@ -90,7 +90,7 @@ def test_paths_lead_into_an_archive(model, save, emit, refusal):
     ("name", "content"),
     [
         ("net-shapes.json", [{"name": "data", "shape": [8, 3, 5]}]),
-        ("model-shapes.json", [{"name": "data", "shape": [8, 3, 5]}]),
+        ("model-shapes.json", [{"name": "data ", "shape": [8.0, "3", 5]}]),
         (
             "signature.json",
             {"inputs": [{"data_name": "data", "data_shape": [0, 3, 5]}]},

@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from harness.checkpoint import save_checkpoint
+from harness.compiler import compile_and_run
 from harness.graph import data, op, weight
 
 
@@ -15,6 +17,7 @@ from harness.graph import data, op, weight
         ("1,3,4,4", "[1, 3, 4, 4]"),
         ("(1, 3, 4, 4)", "[1, 3, 4, 4]"),
         ("(7,)", "[7]"),
+        ("()", "[]"),
         ("Nx3xHxW", "[N, 3, H, W]"),
         ("Boxesx4", "[Boxes, 4]"),
         ("MaxLength,4", "[MaxLength, 4]"),
@@ -132,3 +135,11 @@ def test_unknown_rank_shows_the_option(tmp_path, refusal):
 def test_unknown_weight_shape_shows_the_option(model, refusal):
     model.params.unlink()
     assert "--input data=NxCxHxW with a number for C" in refusal(model.symbol)
+
+
+def test_a_scalar_input(tmp_path):
+    head = op._mul_scalar(data(), scalar=2, name="twice")
+    model = save_checkpoint(tmp_path, head, numpy_shapes=True)
+    inputs = {"data": np.array(1.5, "float32")}
+    [outputs] = compile_and_run(model.symbol, [inputs], "--input", "data=()")
+    np.testing.assert_array_equal(outputs["twice_output"], np.float32(3), strict=True)

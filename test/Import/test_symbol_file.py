@@ -69,7 +69,7 @@ def test_group_norm_scales_channels_in_mxnet_2(release, size, tmp_path, emit):
 
 @pytest.mark.parametrize(
     "axes",
-    ["(1,0)", "[1, 0]", " ( 1L , 0L, ) ", "(-1, +0)", [1, 0], ["1", "0"]],
+    ["(1,0)", "[1, 0]", " ( 1L , 0L, ) ", "(-1, +0)", [1, 0], ["1", "0"], [-1.0, 0.0]],
     ids=str,
 )
 def test_spellings_of_a_tuple(axes, tmp_path, emit):
@@ -105,6 +105,16 @@ def test_numpy_shapes_of_a_variable(name, declared, inferred, tmp_path, emit):
     nodes = [node("null", name, attrs={"__shape__": declared}), node("relu", "r", 0)]
     path = write(tmp_path, nodes, attrs={"is_np_shape": ["int", 1]})
     assert f"<{inferred}, f32>" in emit("nn", path)
+
+
+def test_indices_written_with_a_point(tmp_path, emit):
+    path = write(tmp_path, [DATA, node("relu", "r", 0.0)], heads=[[1.0, 0.0]])
+    assert '"relu"(%data)' in emit("sym", path)
+
+
+def test_punctuation_in_strings_counts_towards_no_limit(tmp_path, emit):
+    path = write(tmp_path, [DATA, node("relu", '\\"' + "[" * 300, 0)])
+    assert '"relu"(%data)' in emit("sym", path)
 
 
 def test_nodes_in_any_order(tmp_path, emit):

@@ -19,6 +19,7 @@ def edit(model, **changes):
     [
         ("model.params", ["model-0009.params"]),
         ("model-10.params", ["model-0009.params", "model-best.params", "x-99.params"]),
+        ("model-2.PARAMS", ["model-1.params"]),
         ("anything.params", ["._anything.params"]),
     ],
 )
@@ -37,10 +38,9 @@ def test_several_candidates(model, refusal):
     )
 
 
-@pytest.mark.parametrize("options", [[], ["--input", "data=1x3x4x4"]])
-def test_no_file(options, model, refusal):
+def test_no_file_and_a_shape_that_depends_on_the_input(model, refusal):
     model.params.unlink()
-    message = refusal(model.symbol, *options)
+    message = refusal(model.symbol)
     assert "conv_weight" in message
     assert "--params" in message
 

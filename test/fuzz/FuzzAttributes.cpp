@@ -1,6 +1,7 @@
 //===- FuzzAttributes.cpp - Fuzzes the parsers of attributes and options --===//
 //
-// The input is "NAME\nVALUE". VALUE is read as each type, and as an --input.
+// The input is a byte that chooses the reader, and then "NAME\nVALUE". Trying
+// every reader on each input would spend all the time on exceptions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -35,34 +36,43 @@ static void checkIntegers(StringRef text) {
                 "a tuple that is printed reads back");
 }
 
-template <typename... Types>
-static void readAsEach(Attributes &attributes, StringRef name) {
-  auto attempt = [](function_ref<void()> read) {
-    try {
-      read();
-    } catch (const ImportError &error) {
-      fuzz::require(*error.what() != '\0', "a refusal has a message");
-    }
-  };
-  (attempt([&] { attributes.get<Types>(name); }), ...);
-  attempt([&] { attributes.getPositive(name); });
-  attempt([&] { attributes.getChoice(name, {"max", "avg"}); });
-  attempt([&] { attributes.checkAllRead(); });
+template <typename T>
+static void readAs(Attributes &attributes) {
+  attributes.get<T>("kernel");
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  auto [name, value] =
-      StringRef(reinterpret_cast<const char *>(data), size).split('\n');
-  if (name.empty())
-    return -1;
-  checkIntegers(value);
-
+static void readAttribute(uint8_t choice, StringRef name, StringRef value) {
+  static constexpr void (*readers[])(Attributes &) = {
+      readAs<bool>,
+      readAs<int64_t>,
+      readAs<double>,
+      readAs<Ints>,
+      readAs<Floats>,
+      readAs<OptionalInts>,
+      [](Attributes &all) { all.getPositive("kernel", 1); },
+      [](Attributes &all) { all.getChoice("kernel", {"max", "avg"}); }};
   Builder builder(&getContext());
   Attributes attributes(builder.getDictionaryAttr(
       builder.getNamedAttr(name, builder.getStringAttr(value))));
-  readAsEach<bool, int64_t, double, StringRef, Ints, Floats, OptionalInts>(
-      attributes, "kernel");
+  try {
+    readers[choice % std::size(readers)](attributes);
+    attributes.checkAllRead();
+  } catch (const ImportError &error) {
+    fuzz::require(*error.what() != '\0', "a refusal has a message");
+  }
+}
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  auto [name, value] = StringRef(reinterpret_cast<const char *>(data), size)
+                           .substr(1)
+                           .split('\n');
+  if (name.empty())
+    return -1;
+  checkIntegers(value);
+  if (data[0] != 'i') {
+    readAttribute(data[0], name, value);
+    return 0;
+  }
   ImportOptions options;
   options.inputs = {value.str()};
   llvm::consumeError(checkUsage(options));

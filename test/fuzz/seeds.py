@@ -52,10 +52,9 @@ def symbols() -> Iterator[bytes]:
 
 
 def attributes() -> Iterator[bytes]:
-    values = ["True", "-3", "1e-5", "(1L, 2L)", "[None, 2,]", "(0.5, inf)", "max"]
-    values += ["data=Nx3x224x224:f16", "a=(1, MaxLength)"]
-    yield from (f"kernel\n{value}".encode() for value in values)
-    yield b"kernal\n(3, 3)"
+    values = ["True", "-3", "1e-5", "(1L, 2L)", "(0.5, inf)", "[None, 2,]", "3", "max"]
+    yield from (f"{i}kernel\n{value}".encode() for i, value in enumerate(values))
+    yield from (b"3kernal\n(3, 3)", b"i \ndata=Nx3x8x8:f16", b"i \na=(1, MaxLength)")
 
 
 def params() -> Iterator[bytes]:

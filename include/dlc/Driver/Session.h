@@ -19,6 +19,8 @@ public:
   LogicalResult load(const ImportOptions &options);
   ModuleOp getModule() { return *module; }
 
+  /// The file that was read, where the model's path is a folder or an archive.
+  const std::string &getSymbolPath() const { return symbolPath; }
   /// Empty if the model came without weights.
   const std::string &getWeightsPath() const { return weightsPath; }
   FailureOr<WeightStore> openWeights();
@@ -28,7 +30,7 @@ public:
   LogicalResult check(llvm::Error error);
 
 private:
-  std::string modelPath, weightsPath;
+  std::string modelPath, symbolPath, weightsPath;
   MLIRContext context;
   mlir::OwningOpRef<ModuleOp> module;
 };

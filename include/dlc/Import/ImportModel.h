@@ -26,6 +26,8 @@ struct ImportOptions {
 struct ImportedModel {
   /// Holds one sym.graph, with only what the outputs need.
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// The model's path, or the file that was chosen in that folder or archive.
+  std::string symbolPath;
   /// The file that holds every weight of the graph. Empty if none was named
   /// and none lies beside the model: the weights' shapes are then inferred.
   std::string paramsPath;

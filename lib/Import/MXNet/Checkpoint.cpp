@@ -28,8 +28,10 @@ static std::string listFileNames(ArrayRef<std::string> names) {
 }
 
 static bool isSymbolFile(const std::string &path) {
-  if (!path.ends_with(".json") || path.ends_with("symbol.json"))
-    return path.ends_with(".json");
+  if (StringRef(path).ends_with_insensitive("symbol.json"))
+    return true;
+  if (!StringRef(path).ends_with_insensitive(".json"))
+    return false;
   File file = readFile(path);
   StringRef text = file.getText();
   return text.contains("\"nodes\"") && text.contains("\"heads\"");
@@ -60,7 +62,7 @@ std::string mxnet::findSymbolFile(const std::string &modelPath) {
 static std::optional<uint64_t> getEpoch(StringRef name, StringRef prefix) {
   uint64_t epoch = 0;
   if (name.consume_front(prefix) && name.consume_front("-") &&
-      name.consume_back(".params") && !name.getAsInteger(10, epoch))
+      name.consume_back_insensitive(".params") && !name.getAsInteger(10, epoch))
     return epoch;
   return std::nullopt;
 }
@@ -70,8 +72,9 @@ std::string mxnet::findWeightsFile(StringRef modelPath) {
   fs::path folder = model.parent_path();
   std::string prefix = getPrefix(model);
   std::vector<std::string> names = listFiles(folder);
-  llvm::erase_if(names,
-                 [](StringRef name) { return !name.ends_with(".params"); });
+  llvm::erase_if(names, [](StringRef name) {
+    return !name.ends_with_insensitive(".params");
+  });
   if (names.empty())
     return {};
   if (llvm::is_contained(names, prefix + ".params"))
@@ -86,15 +89,24 @@ std::string mxnet::findWeightsFile(StringRef modelPath) {
          listFileNames(names));
 }
 
+/// [1, 3], ["1", "3"] and "(1, 3)" all become a tuple's literal.
+static std::string dumpWithoutQuotes(const Json &shape) {
+  std::string text = shape.dump();
+  llvm::erase(text, '"');
+  return text;
+}
+
 static void addShapes(const Json &inputs, const char *nameKey,
                       const char *shapeKey, llvm::StringMap<Ints> &shapes) {
   for (const Json &input : inputs) {
     Ints shape;
     if (!input.contains(nameKey) || !input[nameKey].is_string() ||
         !input.contains(shapeKey) ||
-        !parseLiteral(input[shapeKey].dump(), shape))
-      refuse("each input needs a \"{0}\" and a \"{1}\"", nameKey, shapeKey);
-    shapes.try_emplace(input[nameKey].get<std::string>(), shape);
+        !parseLiteral(dumpWithoutQuotes(input[shapeKey]), shape))
+      refuse("each input needs a string \"{0}\" and a list of integers \"{1}\"",
+             nameKey, shapeKey);
+    shapes.try_emplace(StringRef(input[nameKey].get<std::string>()).trim(),
+                       shape);
   }
 }
 

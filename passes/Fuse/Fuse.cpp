@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ViewDepth.h"
 #include "dlc/NN/Region.h"
 #include "dlc/Passes/Passes.h"
 
@@ -56,6 +57,7 @@ private:
       direct = std::max(direct, getGroup(operand.getDefiningOp()));
       indirect = std::max(indirect, lastViewed.lookup_or(operand, none));
     }
+    viewDepth.add(op);
     if (isComputedOnDemand(op) || isa<WeightOp>(op)) {
       lastViewed[op->getResult(0)] = std::max(direct, indirect);
       return;
@@ -66,9 +68,12 @@ private:
         groups[direct].size() >= maxOpsPerKernel) {
       direct = std::ssize(groups);
       groups.emplace_back();
+      depths.push_back(0);
     }
     groups[direct].push_back(op);
     groupOf[op] = direct;
+    for (Value operand : op->getOperands())
+      depths[direct] = std::max(depths[direct], viewDepth.get(operand));
   }
 
   /// The one op outside a group that reads its values, each element once.
@@ -92,8 +97,10 @@ private:
       return;
     int64_t reader = getGroup(findOnlyReader(group));
     if (reader == none ||
-        groups[reader].size() + groups[group].size() > maxOpsPerKernel)
+        groups[reader].size() + groups[group].size() > maxOpsPerKernel ||
+        depths[reader] + depths[group] > ViewDepth::limit)
       return;
+    depths[reader] += depths[group];
     for (Operation *op : groups[group])
       groupOf[op] = reader;
     groups[reader].append(groups[group]);
@@ -102,6 +109,9 @@ private:
 
   DenseMap<Operation *, int64_t> groupOf;
   DenseMap<Value, int64_t> lastViewed;
+  ViewDepth viewDepth;
+  /// For each group, at least the depth of its deepest load.
+  std::vector<int64_t> depths;
 };
 
 /// A kernel's ops in program order, and the values that cross its border.

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ViewDepth.h"
 #include "dlc/NN/Builder.h"
 #include "dlc/NN/Region.h"
 #include "dlc/Passes/Passes.h"
@@ -81,37 +82,46 @@ static bool canBeWrittenTo(mlir::OpOperand &use) {
 }
 
 /// Whether an op that needs dense memory can take a value where it is.
-static bool canBePassed(mlir::OpOperand &use) {
+static bool canBePassed(mlir::OpOperand &use, const DenseSet<Value> &parts) {
   // A loop updates its states in place.
   auto loop = dyn_cast<LoopOp>(use.getOwner());
   if (loop && use.getOperandNumber() < loop.getStates().size())
     return false;
   Operation *producer = use.get().getDefiningOp();
-  return !isComputedOnDemand(producer) &&
-         llvm::none_of(use.get().getUsers(), llvm::IsaPred<ConcatOp>);
+  return !isComputedOnDemand(producer) && !parts.contains(use.get());
 }
 
 namespace {
 struct InsertCopies : dlc::impl::InsertCopiesBase<InsertCopies> {
   void runOnOperation() override {
-    DenseSet<Value> placed;
+    DenseSet<Value> placed, parts;
+    for (ConcatOp concat : getOperation().getOps<ConcatOp>())
+      parts.insert_range(concat.getInputs());
     DenseMap<Value, Value> readableCopies;
+    ViewDepth depth;
+    auto readFromCopy = [&](mlir::OpOperand &operand) {
+      Value &shared = readableCopies[operand.get()];
+      shared = shared ? shared : copy(operand);
+      operand.set(shared);
+    };
     for (Operation &op : getOperation().front()) {
       for (mlir::OpOperand &operand : op.getOpOperands()) {
         if (isa<ConcatOp, mlir::func::ReturnOp>(op)) {
           if (!canBeWrittenTo(operand) || !placed.insert(operand.get()).second)
             operand.set(copy(operand));
         } else if (needsDenseMemory(&op)) {
-          if (!canBePassed(operand))
+          if (!canBePassed(operand, parts))
             operand.set(copy(operand));
         } else if (isa<ContractOp, WinogradOp, ConvOp, PoolOp, RecurrenceOp>(
                        op) &&
                    !isReadable(operand)) {
-          Value &shared = readableCopies[operand.get()];
-          shared = shared ? shared : copy(operand);
-          operand.set(shared);
+          readFromCopy(operand);
+        } else if (isComputedOnDemand(&op) &&
+                   depth.get(operand.get()) >= ViewDepth::limit) {
+          readFromCopy(operand);
         }
       }
+      depth.add(&op);
     }
   }
 };

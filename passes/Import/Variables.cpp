@@ -3,6 +3,7 @@
 #include "Variables.h"
 
 #include "dlc/NN/Signature.h"
+#include "dlc/Runtime/DType.h"
 #include "dlc/Support/ElementType.h"
 
 using namespace dlc;
@@ -21,6 +22,36 @@ static Type getDeclaredType(sym::VariableOp variable) {
 static Attribute getDeclaredExtent(sym::VariableOp variable, int64_t axis) {
   mlir::ArrayAttr shape = variable.getShapeAttr();
   return shape && !isa<mlir::UnitAttr>(shape[axis]) ? shape[axis] : nullptr;
+}
+
+/// Whether some node makes tensors of another floating-point type than `type`.
+static bool mixesPrecisions(sym::GraphOp graph, Type type) {
+  return graph
+      .walk([&](sym::NodeOp node) {
+        mlir::DictionaryAttr settings = node.getSettingsAttr();
+        auto name =
+            settings ? settings.getAs<mlir::StringAttr>("dtype") : nullptr;
+        bool differs = name && name.getValue().starts_with("float") &&
+                       name.getValue() != dlcDTypeName(*getDType(type));
+        return differs ? mlir::WalkResult::interrupt()
+                       : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Whether only operators that convert their parameters themselves use a
+/// weight.
+static bool isOnlyParameter(sym::VariableOp weight) {
+  const OperatorTable &operators = *findOperatorTable(
+      weight->getParentOfType<sym::GraphOp>().getFramework());
+  return llvm::all_of(weight->getUses(), [&](mlir::OpOperand &use) {
+    auto node = dyn_cast<sym::NodeOp>(use.getOwner());
+    const Operator *definition =
+        node ? operators.find(node.getOperatorName()) : nullptr;
+    return definition &&
+           definition->getFixedPorts().getInput(use.getOperandNumber()).kind !=
+               Slot::Data;
+  });
 }
 
 VariableBuilder::VariableBuilder(sym::GraphOp graph,
@@ -43,6 +74,8 @@ VariableBuilder::VariableBuilder(sym::GraphOp graph,
   OpBuilder builder(function);
   if (!floatType)
     floatType = builder.getF32Type();
+  if (mixesPrecisions(graph, floatType))
+    floatType = nullptr;
 
   function.setType(
       builder.getFunctionType(function.front().getArgumentTypes(), {}));
@@ -117,7 +150,10 @@ Value VariableBuilder::buildWeight(sym::VariableOp weight, int64_t rank) {
   Type type = getDeclaredType(weight);
   Value stored = builder.weight(weight.getName(), shape, type);
   weights.push_back(stored.getDefiningOp<nn::WeightOp>());
-  return type.isFloat() ? builder.cast(stored, floatType) : stored;
+  // BatchNorm keeps its statistics in f32 even in a model of f16.
+  bool converts =
+      floatType && type.isFloat() && !(type.isF32() && isOnlyParameter(weight));
+  return converts ? builder.cast(stored, floatType) : stored;
 }
 
 Value VariableBuilder::build(sym::VariableOp variable,

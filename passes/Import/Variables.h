@@ -44,7 +44,8 @@ private:
   SmallVector<nn::WeightOp> weights;
   llvm::StringSet<> extentNames;
   llvm::StringMap<unsigned> timesPreferred;
-  /// Weights of another floating-point type are converted to this.
+  /// Weights of another floating-point type are converted to this. Null
+  /// if the model mixes such types on purpose.
   Type floatType;
 };
 

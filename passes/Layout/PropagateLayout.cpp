@@ -97,7 +97,12 @@ static Value buildUntransposed(Builder &builder, Operation *op,
 /// it uses, so that it can fuse with the op that computes the tensor.
 static void raiseAboveViews(MapOp op) {
   auto isTensor = [](Value input) { return !input.getDefiningOp<FillOp>(); };
-  while (llvm::count_if(op.getInputs(), isTensor) == 1) {
+  // Without a bound, the views of a long chain would pile up, and each function
+  // would pass them all.
+  constexpr int maxViews = 8;
+  for (int passed = 0;
+       passed < maxViews && llvm::count_if(op.getInputs(), isTensor) == 1;
+       ++passed) {
     Value tensor = *llvm::find_if(op.getInputs(), isTensor);
     Operation *view = tensor.getDefiningOp();
     if (!llvm::isa_and_present<ReshapeOp, TransposeOp>(view) ||

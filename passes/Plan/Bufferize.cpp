@@ -66,6 +66,7 @@ private:
   Value allocate(Value tensor);
   Value getDestination(Value tensor);
   Value findDyingInput(nn::FusedOp fused, Value result);
+  Value takeOverSlice(mlir::BlockArgument argument, Value buffer);
   void launch(nn::FusedOp fused);
   void call(nn::CustomOp custom);
   LogicalResult repeat(nn::LoopOp loop);
@@ -81,6 +82,7 @@ private:
   mlir::Block &tensorBody;
   OpBuilder builder;
   DenseMap<Value, Value> buffers;
+  DenseMap<Value, Operation *> lastUsers;
   /// For operands of concatenations: the use.
   DenseMap<Value, mlir::OpOperand *> parts;
 };
@@ -157,17 +159,37 @@ Value EntryBufferizer::findDyingInput(nn::FusedOp fused, Value result) {
        llvm::zip_equal(fused.getInputs(), fused.getBody()->getArguments())) {
     Value buffer = buffers.at(input);
     auto isTaken = [&](Value other) { return buffers.lookup(other) == buffer; };
-    auto isLater = [&](Operation *user) {
-      return fused->isBeforeInBlock(user);
-    };
+
     if (input.getType() == result.getType() &&
         input.getDefiningOp<nn::FusedOp>() &&
         buffer.getDefiningOp<plan::AllocOp>() && isReadElementwise(argument) &&
-        llvm::none_of(input.getUsers(), isLater) &&
+        lastUsers.lookup(input) == fused &&
         llvm::none_of(fused.getResults(), isTaken))
       return buffer;
   }
   return {};
+}
+
+/// A kernel that reads only a slice of a buffer is passed that part. The steps
+/// of an unrolled loop, which differ in nothing else, then share their kernels.
+Value EntryBufferizer::takeOverSlice(mlir::BlockArgument argument,
+                                     Value buffer) {
+  auto slice = argument.hasOneUse()
+                   ? dyn_cast<nn::SliceOp>(*argument.user_begin())
+                   : nullptr;
+  if (!slice || Axes(nn::rankOf(slice), 1) != slice.getSteps())
+    return buffer;
+  nn::TensorType part = slice.getType();
+  Shape strides = plan::bufferTypeOf(buffer).getStrides();
+  Value view =
+      plan::ViewOp::create(builder, slice.getLoc(),
+                           BufferType::get(part.getContext(), part.getExtents(),
+                                           part.getElementType(), strides),
+                           buffer, dot(slice.getStarts(), strides));
+  argument.setType(part);
+  slice.replaceAllUsesWith(argument);
+  slice.erase();
+  return view;
 }
 
 void EntryBufferizer::launch(nn::FusedOp fused) {
@@ -178,6 +200,9 @@ void EntryBufferizer::launch(nn::FusedOp fused) {
     buffer = buffer ? buffer : allocate(result);
     outputs.push_back(buffers[result] = buffer);
   }
+  for (auto [argument, buffer] :
+       llvm::zip_equal(fused.getBody()->getArguments(), inputs))
+    buffer = takeOverSlice(argument, buffer);
   mlir::StringAttr kernel = kernels.getOrCreate(
       fused, builder.getFunctionType(ValueRange(inputs).getTypes(),
                                      ValueRange(outputs).getTypes()));
@@ -242,6 +267,10 @@ LogicalResult EntryBufferizer::findParts(mlir::Block &block) {
 }
 
 LogicalResult EntryBufferizer::schedule(mlir::Block &block) {
+  for (Operation &op : block)
+    for (Value operand : op.getOperands())
+      lastUsers[operand] = &op;
+
   for (Operation &op : block) {
     if (auto fused = dyn_cast<nn::FusedOp>(op))
       launch(fused);

@@ -3,7 +3,8 @@
 // Buffers that are live together must not overlap. Finding the smallest arena
 // is NP-hard, but placing each buffer in the lowest gap that fits, and keeping
 // the best of a few orders, nearly always reaches the peak of live bytes. The
-// time grows with the number of pairs of buffers that are live together.
+// time grows with the number of pairs of buffers that are live together; where
+// those are too many, buffers only take over from others of their size.
 //
 // With run-time extents the plan is made for typical sizes, and only its order
 // is kept: which buffer lies above which.
@@ -13,6 +14,7 @@
 #include "dlc/Passes/Passes.h"
 
 #include <map>
+#include <set>
 
 namespace dlc {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -87,25 +89,78 @@ static std::vector<Buffer> findLifetimes(mlir::func::FuncOp entry) {
   return buffers;
 }
 
-/// Fills in rivals and crowding, and returns the peak of live bytes.
-static int64_t findRivals(std::vector<Buffer> &buffers) {
-  std::vector<size_t> live;
-  int64_t peak = 0;
+/// Calls `start` and `end` with each buffer's index, in the order of time.
+static void sweep(ArrayRef<Buffer> buffers, function_ref<void(size_t)> start,
+                  function_ref<void(size_t)> end) {
+  std::set<std::pair<int64_t, size_t>> live;
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
-    llvm::erase_if(
-        live, [&](size_t other) { return buffers[other].last < buffer.first; });
-    int64_t liveBytes = buffer.bytes;
+    while (!live.empty() && live.begin()->first < buffer.first)
+      end(live.extract(live.begin()).value().second);
+    start(index);
+    live.emplace(buffer.last, index);
+  }
+}
+
+namespace {
+struct Demand {
+  int64_t peakBytes = 0;
+  /// Of buffers that are live together.
+  int64_t pairs = 0;
+};
+} // namespace
+
+static Demand measure(ArrayRef<Buffer> buffers) {
+  Demand demand;
+  int64_t bytes = 0, count = 0;
+  sweep(
+      buffers,
+      [&](size_t index) {
+        demand.peakBytes =
+            std::max(demand.peakBytes, bytes += buffers[index].bytes);
+        demand.pairs += count++;
+      },
+      [&](size_t index) {
+        bytes -= buffers[index].bytes;
+        --count;
+      });
+  return demand;
+}
+
+/// Fills in rivals and crowding.
+static void findRivals(std::vector<Buffer> &buffers) {
+  std::set<size_t> live;
+  auto start = [&](size_t index) {
+    int64_t liveBytes = buffers[index].bytes;
     for (size_t other : live) {
-      buffer.rivals.push_back(other);
+      buffers[index].rivals.push_back(other);
       buffers[other].rivals.push_back(index);
       liveBytes += buffers[other].bytes;
     }
-    live.push_back(index);
+    live.insert(index);
     for (size_t other : live)
       buffers[other].crowding = std::max(buffers[other].crowding, liveBytes);
-    peak = std::max(peak, liveBytes);
-  }
-  return peak;
+  };
+  sweep(buffers, start, [&](size_t index) { live.erase(index); });
+}
+
+/// So many buffers come from an unrolled loop, whose sizes repeat.
+static Placement placeBySize(ArrayRef<Buffer> buffers) {
+  Placement placement = {std::vector<int64_t>(buffers.size())};
+  DenseMap<int64_t, SmallVector<int64_t>> freeOffsets;
+  sweep(
+      buffers,
+      [&](size_t index) {
+        int64_t bytes = buffers[index].bytes;
+        SmallVector<int64_t> &offsets = freeOffsets[bytes];
+        placement.offsets[index] =
+            offsets.empty()
+                ? std::exchange(placement.bytes, placement.bytes + bytes)
+                : offsets.pop_back_val();
+      },
+      [&](size_t index) {
+        freeOffsets[buffers[index].bytes].push_back(placement.offsets[index]);
+      });
+  return placement;
 }
 
 static Placement place(ArrayRef<Buffer> buffers, ArrayRef<size_t> order) {
@@ -147,9 +202,11 @@ static void improve(Placement &best, ArrayRef<Buffer> buffers,
   }
 }
 
-static Placement placeBest(ArrayRef<Buffer> buffers, int64_t lowerBound) {
-  if (buffers.empty())
-    return {};
+static Placement placeBest(std::vector<Buffer> &buffers, Demand demand) {
+  constexpr int64_t maxPairs = 1 << 20;
+  if (buffers.empty() || demand.pairs > maxPairs)
+    return placeBySize(buffers);
+  findRivals(buffers);
   using Priority = std::pair<int64_t, int64_t> (*)(const Buffer &);
   static constexpr Priority priorities[] = {
       [](const Buffer &b) { return std::pair(b.bytes, b.last - b.first); },
@@ -165,7 +222,7 @@ static Placement placeBest(ArrayRef<Buffer> buffers, int64_t lowerBound) {
       return std::pair(priority(buffers[rhs]), lhs) <
              std::pair(priority(buffers[lhs]), rhs);
     });
-    improve(best, buffers, order, lowerBound);
+    improve(best, buffers, order, demand.peakBytes);
   }
   return best;
 }
@@ -174,17 +231,18 @@ static Placement placeBest(ArrayRef<Buffer> buffers, int64_t lowerBound) {
 /// The order of all other pairs follows.
 static void recordOrder(std::vector<Buffer> &buffers,
                         const Placement &placement) {
-  for (auto [index, buffer] : llvm::enumerate(buffers)) {
-    std::map<int64_t, plan::AllocOp> live;
-    for (size_t rival : buffer.rivals)
-      if (rival < index)
-        live[placement.offsets[rival]] = buffers[rival].op;
+  std::map<int64_t, plan::AllocOp> live;
+  auto start = [&](size_t index) {
+    plan::AllocOp op = buffers[index].op;
     auto above = live.upper_bound(placement.offsets[index]);
     if (above != live.end())
-      above->second.getAboveMutable().append(buffer.op.getResult());
+      above->second.getAboveMutable().append(op.getResult());
     if (above != live.begin())
-      buffer.op.getAboveMutable().append(std::prev(above)->second.getResult());
-  }
+      op.getAboveMutable().append(std::prev(above)->second.getResult());
+    live[placement.offsets[index]] = op;
+  };
+  sweep(buffers, start,
+        [&](size_t index) { live.erase(placement.offsets[index]); });
 }
 
 namespace {
@@ -192,8 +250,8 @@ struct PlanMemory : dlc::impl::PlanMemoryBase<PlanMemory> {
   void runOnOperation() override {
     mlir::func::FuncOp entry = getOperation();
     std::vector<Buffer> buffers = findLifetimes(entry);
-    int64_t peak = findRivals(buffers);
-    Placement placement = placeBest(buffers, peak);
+    Demand demand = measure(buffers);
+    Placement placement = placeBest(buffers, demand);
 
     auto order = llvm::to_vector(llvm::seq(buffers.size()));
     llvm::sort(order, [&](size_t lhs, size_t rhs) {
@@ -212,7 +270,8 @@ struct PlanMemory : dlc::impl::PlanMemoryBase<PlanMemory> {
       buffer.op.setOffset(offset);
     entry->setAttr(plan::arenaBytesAttr,
                    builder.getI64IntegerAttr(placement.bytes));
-    entry->setAttr(plan::peakLiveBytesAttr, builder.getI64IntegerAttr(peak));
+    entry->setAttr(plan::peakLiveBytesAttr,
+                   builder.getI64IntegerAttr(demand.peakBytes));
   }
 };
 } // namespace

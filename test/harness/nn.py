@@ -101,10 +101,10 @@ class Module:
         assert name not in self.outputs
         self.outputs[name] = tensor
 
-    def draw_inputs(self, sizes: Sizes) -> dict[str, Array]:
+    def draw_inputs(self, sizes: Sizes, seed: str = "") -> dict[str, Array]:
         return {
             x.name: seeded_array(
-                x.name,
+                x.name + seed,
                 tuple(evaluate(extent, sizes) for extent in x.shape),
                 draw,
                 DTYPES[x.element],

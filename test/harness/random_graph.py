@@ -11,21 +11,17 @@ from harness import nn
 from harness.nn import Extent, Module, Sizes, Tensor
 from harness.seeded import normal, uniform
 
-_CHANNELS = [1, 2, 3, 5, 8, 16, 17, 24, 33]
+_CHANNELS = [1, 2, 3, 5, 8, 16, 17, 24, 33, 70]
 _MAX_ELEMENTS = 40_000
 
 
 class _Grower:
     """Each step builds on a tensor of rank 4, or declines with None."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, module: Module, runs: list[Sizes]) -> None:
         self.random = random.Random(seed)
-        self.module = Module()
+        self.seed, self.module, self.runs = seed, module, runs
         pick = self.random.choice
-        self.runs: list[Sizes] = [
-            {"N": batch, "H": pick([1, 2, 5, 9]), "W": pick([1, 3, 8, 17])}
-            for batch in (1, pick([0, 2, 3]))
-        ]
         image = [
             symbol if self.random.random() < 0.3 else self.runs[1][str(symbol)] or 1
             for symbol in (nn.N, nn.H, nn.W)
@@ -160,11 +156,19 @@ class _Grower:
                 used.add(x.name)
         for y in self.tensors:
             if y.name not in used or self.random.random() < 0.1:
-                self.module.output(y.name, y)
+                self.module.output(f"graph{self.seed}_{y.name}", y)
 
 
-def generate(seed: int) -> tuple[Module, list[Sizes]]:
-    """A module, and values of its run-time extents that it accepts."""
-    grower = _Grower(seed)
-    grower.grow(grower.random.randint(4, 14))
-    return grower.module, grower.runs
+def generate(seeds: range) -> tuple[Module, list[Sizes]]:
+    """A module with a graph for each seed, side by side, and values of its run-time
+    extents that it accepts."""
+    pick = random.Random(f"sizes {seeds.start}").choice
+    runs: list[Sizes] = [
+        {"N": batch, "H": pick([1, 2, 5, 9]), "W": pick([1, 3, 8, 17])}
+        for batch in (1, pick([0, 2, 3]))
+    ]
+    module = Module()
+    for seed in seeds:
+        grower = _Grower(seed, module, runs)
+        grower.grow(grower.random.randint(4, 14))
+    return module, runs

@@ -1,39 +1,62 @@
-"""Random graphs against the interpreter. DLC_RANDOM_GRAPHS sets their number."""
+"""Random graphs against the interpreter.
+
+DLC_RANDOM_GRAPHS=N tries the first N, and FIRST:END a range of them.
+"""
 
 import os
 
+import numpy as np
 import pytest
 
 from harness.accuracy import NETWORK_TOLERANCE
+from harness.compiler import compile_model
+from harness.emulation import run_guarded
 from harness.random_graph import generate
-from harness.reference import (
-    CPUS,
-    check_library,
-    find_differences,
-    interpret,
-    output_of,
-    save,
-)
+from harness.reference import CPUS, find_differences, interpret, output_of, save
+from harness.tiles import CPU_WITH_TILES, provide_tiles
 
-SEEDS = range(int(os.environ.get("DLC_RANDOM_GRAPHS", "24")))
+# Starting the tools takes longer than one graph does.
+GRAPHS_PER_MODULE = 10
+FIRST, _, END = os.environ.get("DLC_RANDOM_GRAPHS", "80").rpartition(":")
+SEEDS = range(int(FIRST or 0), int(END), GRAPHS_PER_MODULE)
+TARGETS = [(cpu, precision) for precision in ("highest", "high") for cpu in CPUS]
+TARGETS += [(CPU_WITH_TILES, "high"), (CPU_WITH_TILES, "bf16")]
 INTERPRETED_STAGES = ["nn", "simplify", "layout", "pack", "fuse"]
 
 
 def choose_target(seed):
-    return CPUS[seed % len(CPUS)], ["highest", "high"][seed % 2]
+    return TARGETS[seed // GRAPHS_PER_MODULE % len(TARGETS)]
+
+
+def join(runs, names):
+    return {name: np.stack([outputs[name] for outputs in runs]) for name in names}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_library(seed, tmp_path):
-    module, runs = generate(seed)
+def test_library(seed, tmp_path, monkeypatch):
+    module, runs = generate(range(seed, seed + GRAPHS_PER_MODULE))
     cpu, precision = choose_target(seed)
-    check_library(module, tmp_path, cpu, runs, precision, NETWORK_TOLERANCE)
+    if cpu == CPU_WITH_TILES:
+        provide_tiles(monkeypatch)
+    source, tolerance = save(module, tmp_path), NETWORK_TOLERANCE[precision]
+    library = compile_model(source, tmp_path, "--cpu", cpu, precision=precision)
+    for threads, sizes in zip((1, 3), runs, strict=True):
+        inputs = module.draw_inputs(sizes)
+        actual = run_guarded(library, inputs, threads)
+        expected = interpret(source, inputs)
+        # An output of a few numbers may happen to lie near 0.
+        few = [name for name, output in expected.items() if output.size < 16]
+        if find_differences(join([actual], few), join([expected], few), tolerance):
+            more = [module.draw_inputs(sizes, str(draw)) for draw in range(15)]
+            actual |= join([actual, *(run_guarded(library, x) for x in more)], few)
+            expected |= join([expected, *(interpret(source, x) for x in more)], few)
+        assert find_differences(actual, expected, tolerance) == [], (source, sizes)
 
 
-@pytest.mark.parametrize("seed", SEEDS[::5])
+@pytest.mark.parametrize("seed", SEEDS[:8:2])
 def test_every_stage(seed, tmp_path):
     """Each stage starts from the text of the one before."""
-    module, runs = generate(seed)
+    module, runs = generate(range(seed, seed + 3))
     cpu, precision = choose_target(seed)
     source, inputs = save(module, tmp_path), module.draw_inputs(runs[-1])
     expected = interpret(source, inputs)

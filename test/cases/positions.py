@@ -13,7 +13,7 @@ ROWS = given([2, 0], "int64")
 CASES = {
     "sorting": [
         op.sort(X),
-        op.sort(X, axis=0, is_ascend=False),
+        op.sort(X, axis=None, is_ascend=False),
         op.argsort(X, axis=0, dtype="int32"),
         op.topk(X),
         op.topk(X, k=0, ret_typ="value"),

@@ -44,7 +44,8 @@ def test_every_operator_is_converted_or_has_a_reason(listed):
     converters, missing = listed
     converted = {name for names in converters for name in names}
     assert sorted(converted & missing) == []
-    assert sorted(read_registry().keys() - converted - missing) == []
+    overlooked = sorted(read_registry().keys() - converted - missing)
+    assert not overlooked, " ".join(overlooked)
 
 
 def test_every_converted_operator_is_judged(listed):
@@ -61,4 +62,4 @@ def test_every_converted_operator_is_judged(listed):
         if (name in registry or name == names[0])
         and registry.get(name, name) not in covered
     ]
-    assert untested == []
+    assert not untested, " ".join(untested)

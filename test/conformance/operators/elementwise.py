@@ -251,6 +251,13 @@ def amp_multicast(r, operator):
     return operator(*inputs, num_outputs=count, **attributes).outputs(count)
 
 
+@draws("_CrossDeviceCopy", "_copyto")
+def copy(r, operator):
+    """MXNet runs these only between devices, or outside graphs."""
+    x = any_tensor(r)
+    return Equivalent(operator(x), op._copy(x))
+
+
 @draws("cast_storage")
 def cast_storage(r, operator):
     return operator(

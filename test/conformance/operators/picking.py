@@ -55,6 +55,14 @@ def embedding(r, operator):
     return operator(indices, table, input_dim=rows, output_dim=width, **attributes)
 
 
+@draws("_contrib_SparseEmbedding")
+def sparse_embedding(r, operator):
+    """MXNet wants a sparse table for it."""
+    inputs = positions(r, r.shape(1, 3), 0, 5, ["float32"]), parameter(r, 5, 3)
+    sizes = {"input_dim": 5, "output_dim": 3}
+    return Equivalent(operator(*inputs, **sizes), op.Embedding(*inputs, **sizes))
+
+
 @draws("one_hot")
 def one_hot(r, operator):
     attributes = r.some(on_value=2.5, off_value=1, dtype=r.dtype(NUMBERS))

@@ -177,7 +177,7 @@ def synchronized_batch_norm(r, operator):
 
 @draws("_contrib_BatchNormWithReLU")
 def batch_norm_with_relu(r, operator):
-    """MXNet's plain kernel leaves the ReLU out."""
+    """MXNet has no plain kernel for it."""
     inputs, attributes = batch_norm_inputs(r, 1, 4, "float32"), batch_norm_attributes(r)
     reference = op.relu(op.BatchNorm(*inputs, **attributes))
     return Equivalent(operator(*inputs, **attributes), reference)

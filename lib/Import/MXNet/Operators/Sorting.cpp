@@ -10,7 +10,7 @@ namespace {
 struct Ordering {
   Ordering(Node &node, Builder &b, bool ascendsByDefault)
       : data(node.getInput()) {
-    if (rankOf(data) == 0)
+    if (node.isNone("axis") || rankOf(data) == 0)
       data = b.reshape(data, {product(b.shape(data))});
     axis = node.getAxis("axis", rankOf(data), -1);
     positions =

@@ -32,6 +32,7 @@ FAULTS = {
     "the node has 2 inputs": einsum("ij", X, X),
     "only letters and one '...'": einsum("...i...", X),
     "the result's letters must be the inputs'": einsum("ij->ii", X),
+    "must keep the axes of '...'": einsum("...i->i", X),
     "a pair of sizes for each axis": op._npi_pad(X, pad_width=((1, 2), (3,))),
     "the number of places for 'int_ind'": op._npi_delete(ROW, int_ind=6),
     "the limit is 38 digits": op._npi_around(X, decimals=10**9),
@@ -45,3 +46,11 @@ def test_fault(message, refusal, tmp_path):
     heads = FAULTS[message], op._np_copy(X)
     model = save_checkpoint(tmp_path, *heads, numpy_shapes=True)
     assert message in refusal(model.symbol, *input_options(model.fixed_shapes))
+
+
+def test_square_root_of_integers_from_mxnet_2(emit, refusal, tmp_path):
+    model = save_checkpoint(tmp_path, op._npi_sqrt(POSITIONS), numpy_shapes=True)
+    options = input_options(model.fixed_shapes)
+    assert "sqrt" in emit("nn", model.symbol, *options)
+    model.symbol.write_text(model.symbol.read_text().replace("10901", "20000"))
+    assert "cast the input to float32" in refusal(model.symbol, *options)

@@ -59,7 +59,7 @@ CASES = {
         op._npi_stack(SCALAR, SCALAR, num_args=2),
         op._npi_add(EMPTY, ROW),
         op._np_sum(EMPTY, axis=0),
-        op._npi_concatenate(EMPTY, X, axis=0, num_args=2),
+        op._npi_concatenate(EMPTY, X, num_args=2),
     ],
     "reductions": [
         *each("mean std argmax", CUBE, axis=1),

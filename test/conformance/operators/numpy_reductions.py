@@ -25,7 +25,7 @@ def total(r, operator):
     x = tensor(r, any_shape(r, 1), r.dtype(EVERY_TYPE), POSITIVE)
     return [
         operator(x, **reduced(r, x), **r.some(dtype=r.dtype(WIDE))),
-        operator(tensor(r), axis=(), initial=None),
+        operator(tensor(r, r.shape(0, 3)), axis=(), initial=None),
     ]
 
 

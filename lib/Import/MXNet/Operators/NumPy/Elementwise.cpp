@@ -66,6 +66,18 @@ static Value convertNanToNum(Node &node, Builder &b) {
                {b.map(Equal, {x, -infinity}), node.get("neginf", -largest), y});
 }
 
+/// Adds the classic function whose name follows "_npi_". Like that one, it kept
+/// an integer's type until MXNet 2.0.
+static void addRealTwin(OperatorTable &table, StringRef name) {
+  const Operator *classic = table.find(name.rsplit('_').second);
+  table.add({name}, SameShape, [classic](Node &node, Builder &b) {
+    if (node.isFromMXNet2() && elementTypeOf(node.getInput()).isInteger())
+      refuse("dlc cannot turn integers into floats here as MXNet 2.0 does; "
+             "cast the input to float32");
+    return classic->convert(node, b);
+  });
+}
+
 static void addUnary(OperatorTable &table) {
   static constexpr std::pair<StringRef, StringRef> twins[] = {
       {"_npi_negative", "negative"}, {"_npi_reciprocal", "reciprocal"},
@@ -83,7 +95,7 @@ static void addUnary(OperatorTable &table) {
         "_npi_cos",     "_npi_tan",     "_npi_arcsin",  "_npi_arccos",
         "_npi_arctan",  "_npi_sinh",    "_npi_cosh",    "_npi_tanh",
         "_npi_arcsinh", "_npi_arccosh", "_npi_arctanh"})
-    addTwin(table, {name}, name.rsplit('_').second);
+    addRealTwin(table, name);
 
   auto addTest = [&](StringRef name, Value (*test)(Builder &, Value)) {
     table.add({name}, SameShape, [=](Node &node, Builder &b) {

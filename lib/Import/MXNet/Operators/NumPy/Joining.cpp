@@ -14,7 +14,7 @@ static Value raiseRank(Builder &b, Value x, int64_t rank) {
 static Value convertConcatenate(Node &node, Builder &b) {
   checkNumArgs(node);
   SmallVector<Value> parts = getPromotedInputs(node, b);
-  if (node.find<int64_t>("axis"))
+  if (!node.isNone("axis"))
     return b.concat(parts, node.getAxis("axis", rankOf(parts.front()), 0));
   for (Value &part : parts)
     part = flatten(b, part);

@@ -313,6 +313,8 @@ static Value convertEinsum(Node &node, Builder &b) {
     if (!uses.erase(label))
       node.reject("subscripts",
                   "the result's letters must be the inputs', and not repeat");
+  if (!uses.empty() && uses.begin()->first < 0)
+    node.reject("subscripts", "the result must keep the axes of '...'");
   return summation.build(result);
 }
 

@@ -40,11 +40,19 @@ set(digits "${PROJECT_SOURCE_DIR}/examples/digits")
 add_custom_command(OUTPUT digits.h digits.so
   COMMAND dlc "${digits}/digits-symbol.json" -o digits.so
   DEPENDS dlc)
+set(custom "${PROJECT_SOURCE_DIR}/examples/custom")
+add_custom_command(OUTPUT median.h median.so
+  COMMAND dlc "${custom}/median-symbol.json" --custom "median=(N, C) -> (N, 1)"
+          -o median.so
+  DEPENDS dlc
+  VERBATIM)
 add_library(DlcScriptSources OBJECT EXCLUDE_FROM_ALL
   "${digits}/classify.c" "${CMAKE_CURRENT_BINARY_DIR}/digits.h"
+  "${custom}/scale.c" "${CMAKE_CURRENT_BINARY_DIR}/median.h"
   "${PROJECT_SOURCE_DIR}/tools/bench/fma_limit.c"
   runtime/fixtures/Version1.c
-  runtime/hosts/Concurrent.c runtime/hosts/Guarded.c runtime/hosts/Host.c)
+  runtime/hosts/Concurrent.c runtime/hosts/Guarded.c runtime/hosts/Host.c
+  runtime/hosts/Tiles.c)
 target_include_directories(DlcScriptSources SYSTEM PRIVATE
   "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(DlcScriptSources PRIVATE -march=native)

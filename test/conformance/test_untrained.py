@@ -16,7 +16,7 @@ from harness.compiler import compile_and_run, input_options, run_tool
 from harness.corpus import corpus_model, corpus_names
 from harness.weights import seeded_weights
 
-# What dlc cannot compile, and operators that its message must name.
+# What dlc refuses without further options, and operators that its message names.
 REFUSED = {
     "ncf-int8": ["_contrib_quantized_embedding", "_sg_mkldnn_fully_connected"],
     "scala-vgg16-fakequant": ["Custom"],

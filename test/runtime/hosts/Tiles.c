@@ -26,6 +26,10 @@
 
 #ifdef __x86_64__
 
+#ifndef DENY_TILES
+#define DENY_TILES 0
+#endif
+
 enum { NumTiles = 8, Rows = 16, RowBytes = 64 };
 
 typedef union Row {
@@ -123,8 +127,7 @@ static Address decodeAddress(const uint8_t **code, uint8_t prefix,
   return (Address){(char *)(start + displacement), pitch};
 }
 
-__attribute__((unused)) static void emulate(int signal, siginfo_t *info,
-                                            void *context) {
+static void emulate(int signal, siginfo_t *info, void *context) {
   // The opcode, and the two bits of the VEX prefix that extend it.
   enum {
     Configure = 0x490,
@@ -182,15 +185,14 @@ long syscall(long number, ...) {
   va_end(list);
 
   if (number == SYS_arch_prctl && arguments[0] == DlcRequestStatePermission) {
-#ifdef DENY_TILES
-    errno = ENOSPC;
-    return -1;
-#else
+    if (DENY_TILES) {
+      errno = ENOSPC;
+      return -1;
+    }
     struct sigaction action = {.sa_sigaction = emulate, .sa_flags = SA_SIGINFO};
     sigaction(SIGILL, &action, NULL);
     isPermitted = true;
     return 0;
-#endif
   }
   long (*original)(long, ...) = dlsym(RTLD_NEXT, "syscall");
   return original(number, arguments[0], arguments[1], arguments[2],

@@ -90,14 +90,11 @@ static Value pseudoInvert(Node &node, Builder &b, Value a, Value ratios) {
     refuse("rcond has shape {0}, but the batch of matrices has {1}",
            toString(b.shape(ratios)), toString(batch));
   SingularSystem system(b, a);
-  Value cutoffs = b.mul(b.broadcast(widen(b, ratios), batch),
-                        reduceLastAxis(b, Combiner::Max, system.values));
-  int64_t axis = std::ssize(batch);
   Term values(b, system.values);
-  Term cutoff(b, b.broadcast(insertAxis(b, cutoffs, axis), b.shape(values)));
-  Value factors =
-      insertAxis(b, where(values <= cutoff, 0, 1 / values), axis + 1);
-  Value scaled = b.mul(system.left, b.broadcast(factors, b.shape(system.left)));
+  Term cutoffs = toDouble(b, ratios).broadcast(batch).append() *
+                 values.reduce(Combiner::Max, -1);
+  Value scaled =
+      Term(b, system.left) * where(values <= cutoffs, 0, 1 / values).append();
   return b.cast(b.matmul(transposeMatrices(b, system.right), scaled),
                 getPromotedType(b, a));
 }
@@ -156,7 +153,7 @@ static Value convertNumPyNorm(Node &node, Builder &b) {
   // What attribute "flag" stands for. With other numbers, "ord" decides.
   enum : int8_t { Flattened = -2, Frobenius = 1, Nuclear = 2 };
   Value given = node.getInput();
-  Term x = widen(b, given);
+  Term x = toDouble(b, given);
   int64_t flag = node.get<int64_t>("flag", -1);
   double order = node.get("ord", 2.0);
   Axes axes = node.getAxes("axis", rankOf(x));

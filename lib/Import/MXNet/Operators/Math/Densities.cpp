@@ -71,7 +71,7 @@ static Value finishDensity(Node &node, Builder &b, Term logs) {
 }
 
 static Value convertDirichletDensity(Node &node, Builder &b) {
-  Term x = widen(b, node.getInput());
+  Term x = toDouble(b, node.getInput());
   requireAxes(x, 1);
   Term alphas = getSpreadParameter(node, b, 1, x, 1);
   Shape shape = dropAxes(b.shape(x), {rankOf(x) - 1});
@@ -87,7 +87,7 @@ void mxnet::addDensities(OperatorTable &table) {
   auto add = [&](StringRef name, ArrayRef<StringRef> inputs,
                  LogDensity density) {
     auto convert = [density, count = inputs.size()](Node &node, Builder &b) {
-      Term x = widen(b, node.getInput());
+      Term x = toDouble(b, node.getInput());
       SmallVector<Term, 2> parameters;
       for (size_t index : llvm::seq<size_t>(1, count))
         parameters.push_back(getSpreadParameter(node, b, index, x, 0));

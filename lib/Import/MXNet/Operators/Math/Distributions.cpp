@@ -54,7 +54,7 @@ constexpr Domain aChance = {0, 1, "it must be from 0 to 1"};
 static Term drawUniform(const Draw &d) {
   // Rounding to the result's type must not make the fraction 1.
   int digits = cast<mlir::FloatType>(d.type).getFPMantissaWidth();
-  Term fraction = min(d.uniform(), 1 - std::ldexp(1.0, -digits));
+  Term fraction = minimum(d.uniform(), 1 - std::ldexp(1.0, -digits));
   return d.parameters[0] + (d.parameters[1] - d.parameters[0]) * fraction;
 }
 
@@ -143,7 +143,7 @@ static Value drawFromTensors(Node &node, Builder &b,
   Shape outer = b.shape(first), inner = getSizes(node, "shape");
   Draw draw{b, join({outer, inner}), getSampleType(node, b)};
   for (size_t index : llvm::seq(distribution.parameters.size())) {
-    Value given = widen(b, node.getParameter(index, outer, first));
+    Value given = toDouble(b, node.getParameter(index, outer, first));
     given = b.reshape(given, join({outer, Shape(inner.size(), 1)}));
     draw.parameters.emplace_back(b, b.broadcast(given, draw.shape));
   }
@@ -177,7 +177,7 @@ static void addClassicForms(OperatorTable &table, ArrayRef<StringRef> plain,
 /// Where MXNet would stop at a parameter, the samples from it are NaN.
 static Value getCheckedInput(Node &node, Builder &b, size_t index,
                              const Domain &domain) {
-  Term x = widen(b, node.getInput(index));
+  Term x = toDouble(b, node.getInput(index));
   return where((domain.low <= x) * (x <= domain.high), x, NAN);
 }
 

@@ -7,7 +7,7 @@ using namespace dlc::mxnet;
 
 static Value makeIdentityFor(Builder &b, Value a) {
   Shape square(2, Matrices(b, a).requireSquare(b));
-  return widen(b, equal(getDiagonalNumbers(b, square), 0));
+  return toDouble(b, equal(getDiagonalNumbers(b, square), 0));
 }
 
 /// Checks that each square matrix has right-hand sides of its height.

@@ -9,29 +9,28 @@
 using namespace dlc;
 using namespace dlc::mxnet;
 
-/// The sum over the batch. A chance counts as at least 1e-8.
+/// The sum over the batch. A chance counts as at least 1e-8. It is computed in
+/// f64, where a chance near 1 still has the digits of its small loss.
 static Value convertSoftmaxCrossEntropy(Node &node, Builder &b) {
   Value x = node.getInput(0, {.rank = 2});
-  requireFloats(x);
-  Value labels = node.getParameter(1, b.shape(x)[0], x);
-  Term picked(b, gatherAlong(b, b.softmax(x, {1}, /*log=*/true),
-                             insertAxis(b, labels, 1), 1));
-  Value losses = -max(picked, std::log(1e-8));
-  return b.reshape(b.reduce(Combiner::Sum, losses, {0}), {1});
+  Value logChances = b.softmax(toDouble(b, x), {1}, /*log=*/true);
+  Value labels = node.getParameter(1, b.shape(x)[0], logChances);
+  Term picked(b, gatherAlong(b, logChances, insertAxis(b, labels, 1), 1));
+  Term losses = -maximum(picked, std::log(1e-8));
+  return losses.reduce(Combiner::Sum, 0).reshape({1}).to(getFloatType(x));
 }
 
 /// For each row, how many labels come before the first that is `padding`.
-static Value countLabels(Builder &b, Value labels, double padding) {
-  Shape shape = b.shape(labels);
-  Term isPadding = equal(Term(b, b.map(Function::Trunc, {labels})), padding);
-  Value ends = where(isPadding, {b, b.iota(1, shape, b.getF64Type())},
-                     {b, b.extent(shape[1], shape, b.getF64Type())});
+static Value countLabels(Builder &b, Term labels, double padding) {
+  Extent width = labels.size(1);
+  Term isPadding = equal(labels.map(Function::Trunc), padding);
+  Value ends = where(isPadding, labels.range(width), width);
   return reduceLastAxis(b, Combiner::Min, ends);
 }
 
 static Value convertCtcLoss(Node &node, Builder &b) {
   Value x = node.getInput(0, {.rank = 3});
-  Value labels = widen(b, node.getInput(1, {.rank = 2}));
+  Term labels = toDouble(b, node.getInput(1, {.rank = 2}));
   Shape shape = b.shape(x);
   Extent batch = b.getSolver().equate(b.shape(labels)[0], shape[1],
                                       "the number of rows of labels");
@@ -45,8 +44,9 @@ static Value convertCtcLoss(Node &node, Builder &b) {
                         ? node.getParameter(next, batch, labels)
                         : countLabels(b, labels, isBlankLast ? -1 : 0);
   Value logChances =
-      b.softmax(widen(b, b.moveAxis(x, 0, 1)), {2}, /*log=*/true);
-  return b.cast(b.routine("CtcLoss", {logChances, labels, numSteps, numLabels},
+      b.softmax(toDouble(b, b.moveAxis(x, 0, 1)), {2}, /*log=*/true);
+  return b.cast(b.routine("CtcLoss",
+                          {logChances, Value(labels), numSteps, numLabels},
                           {double(isBlankLast)}),
                 getFloatType(x));
 }
@@ -63,7 +63,7 @@ static Results convertHawkes(Node &node, Builder &b) {
   Value background = node.getInput(0, {.rank = 2});
   Extent events = b.shape(node.getInput(4, {.rank = 2}))[1];
   Extent batch = b.shape(background)[0], marks = b.shape(background)[1];
-  SmallVector<Value> inputs = {widen(b, background)};
+  SmallVector<Value> inputs = {toDouble(b, background)};
   for (const Shape &shape :
        {Shape{marks}, Shape{marks}, Shape{batch, marks}, Shape{batch, events},
         Shape{batch, events}, Shape{batch}, Shape{batch}})

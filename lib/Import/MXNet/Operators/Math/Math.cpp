@@ -17,12 +17,6 @@ void mxnet::requireFloats(Value tensor) {
            "before it");
 }
 
-double mxnet::getFloat(Node &node, StringRef name,
-                       std::optional<double> fallback) {
-  return static_cast<float>(fallback ? node.get(name, *fallback)
-                                     : node.get<double>(name));
-}
-
 Shape mxnet::getSizes(Node &node, StringRef name) {
   Ints sizes = node.get<Ints>(name, {});
   if (sizes.size() > DLC_MAX_RANK)

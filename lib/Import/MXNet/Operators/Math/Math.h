@@ -3,7 +3,7 @@
 #ifndef DLC_LIB_IMPORT_MXNET_OPERATORS_MATH_MATH_H
 #define DLC_LIB_IMPORT_MXNET_OPERATORS_MATH_MATH_H
 
-#include "Term.h"
+#include "Functions.h"
 
 namespace dlc::mxnet {
 
@@ -32,15 +32,6 @@ inline Type getFloatType(Value tensor) {
   requireFloats(tensor);
   return elementTypeOf(tensor);
 }
-
-inline Term widen(Builder &b, Value tensor) {
-  return {b, b.cast(tensor, b.getF64Type())};
-}
-
-/// A number that MXNet holds as a float, even for tensors of f64. It shows: one
-/// minus 0.999 changes in its fifth digit.
-double getFloat(Node &node, StringRef name,
-                std::optional<double> fallback = std::nullopt);
 
 /// A shape from an attribute, which is () if that is absent.
 Shape getSizes(Node &node, StringRef name);

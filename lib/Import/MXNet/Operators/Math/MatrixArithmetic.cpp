@@ -5,11 +5,6 @@
 using namespace dlc;
 using namespace dlc::mxnet;
 
-/// The elements where the condition holds, and 0 elsewhere.
-static Value keepWhere(Builder &b, Value condition, Value input) {
-  return where(Term(b, b.cast(condition, elementTypeOf(input))), {b, input}, 0);
-}
-
 /// The rows may lie on any axis but the last.
 static Value convertGemm2(Node &node, Builder &b) {
   Value lhs = node.getInput(0), rhs = node.getInput(1, {.rank = rankOf(lhs)});
@@ -45,10 +40,10 @@ static Value convertSyrk(Node &node, Builder &b) {
 static Value convertTrmm(Node &node, Builder &b) {
   Value a = node.getInput(0), other = node.getInput(1, {.rank = rankOf(a)});
   requireFloats(a);
-  Matrices(b, a).requireSquare(b);
-  Term diagonals = getDiagonalNumbers(b, b.shape(a));
-  a = keepWhere(b, node.get("lower", true) ? diagonals <= 0 : 0 <= diagonals,
-                a);
+  Extent size = Matrices(b, a).requireSquare(b);
+  Term diagonals = getDiagonalNumbers(b, Shape(2, size));
+  Term isKept = node.get("lower", true) ? diagonals <= 0 : 0 <= diagonals;
+  a = where(isKept, Term(b, a), 0);
   a = transposeMatrices(b, a, node.get("transpose", false));
   if (node.get("rightside", false))
     std::swap(a, other);
@@ -82,10 +77,10 @@ static Extent getSideAtOffset(Builder &b, Value a, int64_t offset) {
 /// From each matrix, the elements at the given rows and columns.
 static Value gatherFromMatrices(Builder &b, Value a, Term rows, Term columns) {
   Matrices matrices(b, a);
-  Term width(b, fillWithExtent(b, matrices.columns, rows));
+
   Value flat =
       b.reshape(a, join({matrices.batch, matrices.rows * matrices.columns}));
-  return b.gather(flat, rows * width + columns, rankOf(flat) - 1);
+  return b.gather(flat, rows * matrices.columns + columns, rankOf(flat) - 1);
 }
 
 static Value extractDiagonal(Builder &b, Value a, int64_t offset) {
@@ -110,9 +105,9 @@ static Value convertMakeDiag(Node &node, Builder &b) {
   // Each element moves to its column, and is repeated in all rows.
   x = b.padAxis(x, last, std::max<int64_t>(offset, 0),
                 std::max<int64_t>(-offset, 0));
-  Shape shape = join({b.shape(x), b.shape(x).back()});
-  return keepWhere(b, equal(getDiagonalNumbers(b, shape), offset),
-                   b.broadcast(insertAxis(b, x, last), shape));
+  Shape square(2, b.shape(x).back());
+  return where(equal(getDiagonalNumbers(b, square), offset),
+               Term(b, insertAxis(b, x, last)), 0);
 }
 
 namespace {
@@ -136,8 +131,8 @@ static Value convertExtractTrian(Node &node, Builder &b) {
   PackedTriangle triangle(node);
   Extent side = getSideAtOffset(b, a, triangle.distance);
   Term positions(b, b.iota(0, floorDiv(side * (side + 1), 2), b.getI64Type()));
-  Term rows(
-      b, b.cast((sqrt(8 * widen(b, positions) + 1) - 1) / 2, b.getI64Type()));
+  Term rows(b, b.cast((sqrt(8 * toDouble(b, positions) + 1) - 1) / 2,
+                      b.getI64Type()));
   Term columns = positions - countPackedBefore(rows);
   return gatherFromMatrices(b, transposeMatrices(b, a, !triangle.isLower),
                             rows + triangle.distance, columns);

@@ -7,7 +7,8 @@ using namespace dlc::mxnet;
 
 OptimizerStep::OptimizerStep(Node &node, Builder &b, const OptimizerForm &form,
                              int64_t index, int64_t count)
-    : node(node), b(b), form(form), index(index), count(count),
+    : node(node), b(b), weight(b, {}), gradient(b, {}), form(form),
+      index(index), count(count),
       stride(2 + form.states.size() + form.isMixed) {
   size_t first = index * stride;
   Value given = node.getInput(first);
@@ -33,13 +34,12 @@ Term OptimizerStep::getScalar(size_t input) {
   Value given = node.getInput(input);
   b.getSolver().equate(product(b.shape(given)), 1,
                        "the size of input " + Twine(input));
-  given = b.cast(b.reshape(given, {}), elementTypeOf(weight));
-  return {b, b.broadcast(given, b.shape(weight))};
+  return Term(b, given).reshape({}).to(weight.type());
 }
 
 Term OptimizerStep::getPreloaded(size_t input) {
   Value all = node.getParameter(getFirstSharedInput() + input, {count}, weight);
-  return {b, b.broadcast(takeFromLastAxis(b, all, index), b.shape(weight))};
+  return {b, takeFromLastAxis(b, all, index)};
 }
 
 static bool isPreloaded(const OptimizerForm &form) {
@@ -70,7 +70,7 @@ double OptimizerStep::getOwn(StringRef name, StringRef listName,
 
 Term OptimizerStep::clip(Term x, StringRef name) {
   double bound = get(name, -1);
-  return bound >= 0 ? min(max(x, -bound), bound) : x;
+  return bound >= 0 ? clamp(x, -bound, bound) : x;
 }
 
 static void nameUpdatedWeights(Attributes &attributes, Ports &ports,

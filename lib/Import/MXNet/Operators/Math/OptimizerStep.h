@@ -37,7 +37,7 @@ public:
   Term getRoundedWeight();
   /// A state, which has the weight's shape.
   Term getState(size_t state);
-  /// An input with one element, in the weight's shape.
+  /// An input with one element.
   Term getScalar(size_t input);
   /// The input after those of all the weights.
   size_t getFirstSharedInput() const { return count * stride; }
@@ -59,7 +59,7 @@ public:
   Builder &b;
   /// The weight's own type. The terms are at least as wide as f32.
   Type type;
-  Term weight = 0, gradient = 0;
+  Term weight, gradient;
 
 private:
   Term getPreloaded(size_t input);

@@ -102,9 +102,9 @@ static Term getMixedLambDirection(OptimizerStep &s) {
 static Term takeLambStep(OptimizerStep &s, Term direction, Term weightNorm,
                          Term directionNorm) {
   if (double bound = s.get("lower_bound", -1); bound >= 0)
-    weightNorm = max(weightNorm, bound);
+    weightNorm = maximum(weightNorm, bound);
   if (double bound = s.get("upper_bound", -1); bound >= 0)
-    weightNorm = min(weightNorm, bound);
+    weightNorm = minimum(weightNorm, bound);
   Term trust =
       where(weightNorm, where(directionNorm, weightNorm / directionNorm, 1), 1);
   return s.weight - s.getRate() * trust * direction;
@@ -115,10 +115,8 @@ static Term finishLamb(OptimizerStep &s) {
 }
 
 static Term updateLamb(OptimizerStep &s) {
-  Builder &b = s.b;
   auto norm = [&](Term x) {
-    Term sum(b, b.reduce(Combiner::Sum, x * x, getAxesFrom(0, x)));
-    return Term(b, b.broadcast(sqrt(sum), b.shape(x)));
+    return sqrt(Term(s.b, s.b.reduce(Combiner::Sum, x * x, getAxesFrom(0, x))));
   };
   Term direction = getLambDirection(s);
   return takeLambStep(s, direction, norm(s.getRoundedWeight()),
@@ -180,8 +178,7 @@ static Term updateGroupAdagrad(OptimizerStep &s) {
   Term g = s.clip(s.getScaledGradient());
   Term history(
       b, b.add(s.node.getParameter(2, {shape[0], 1}, g), mean(b, g * g, {1})));
-  Term root(b, b.broadcast(sqrt(history + s.get("epsilon", 1e-5)), shape));
-  return s.weight - s.getRate() * g / root;
+  return s.weight - s.getRate() * g / sqrt(history + s.get("epsilon", 1e-5));
 }
 
 void mxnet::addOptimizers(OperatorTable &table) {

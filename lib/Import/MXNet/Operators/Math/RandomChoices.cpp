@@ -9,9 +9,7 @@ using namespace dlc::mxnet;
 /// Integers from 0 to `count` - 1, in i64.
 static Value sampleBelow(Builder &b, ArrayRef<Extent> shape,
                          const Extent &count) {
-  Value fractions = b.random(shape);
-  return b.cast(b.mul(fractions, fillWithExtent(b, count, fractions)),
-                b.getI64Type());
+  return (Term(b, b.random(shape)) * count).to(b.getI64Type());
 }
 
 static Value convertRandint(Node &node, Builder &b) {
@@ -42,10 +40,10 @@ static Value sampleCategories(Builder &b, Value chances, const Extent &count,
   Value points = b.random(shape);
   if (shortfall == Shortfall::Shared) {
     Term total(b, b.sliceAxis(edges, last, numCategories - 1, 1));
-    points = b.mul(points, b.broadcast(min(total, 1), shape));
+    points = Term(b, points) * minimum(total, 1);
   }
   Term found(b, b.routine("CountEdgesUpTo", {edges, points}));
-  return min(found, {b, fillWithExtent(b, numCategories - 1, found)});
+  return minimum(found, numCategories - 1);
 }
 
 static Results convertSampleMultinomial(Node &node, Builder &b) {
@@ -113,7 +111,7 @@ static Value convertChoice(Node &node, Builder &b) {
     // Each arrives after a wait whose rate is its chance.
     Value waits = sampleExponential(b, population);
     if (chances)
-      waits = Term(b, waits) / widen(b, chances);
+      waits = Term(b, waits) / toDouble(b, chances);
     picks = b.sliceAxis(argsort(b, waits, 0), 0, 0, count);
   }
   return b.reshape(b.cast(picks, b.getI64Type()), shape);

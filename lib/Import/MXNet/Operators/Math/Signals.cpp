@@ -12,12 +12,10 @@ using namespace dlc::mxnet;
 static Value transformFourier(Node &node, Builder &b, Value pairs,
                               double direction) {
   node.ignore({"compute_size"});
-  Shape column = {Matrices(b, pairs).rows, 1};
-  Type f64 = b.getF64Type();
-  Value turns = b.div(b.iota(0, column, f64), b.extent(column[0], column, f64));
-  Value angles = b.mul(turns, direction * 2 * std::numbers::pi);
-  Value roots = b.concat(
-      {b.map(Function::Cos, {angles}), b.map(Function::Sin, {angles})}, 1);
+  Extent length = Matrices(b, pairs).rows;
+  Term steps(b, b.iota(0, {length, 1}, b.getF64Type()));
+  Term angles = steps / length * (direction * 2 * std::numbers::pi);
+  Value roots = vision::joinColumns({cos(angles), sin(angles)});
   return b.cast(b.routine("Fourier", {pairs, roots}), getFloatType(pairs));
 }
 
@@ -59,7 +57,7 @@ static Value convertCountSketch(Node &node, Builder &b) {
   Value x = node.getInput();
   requireAxes(x, 2);
   Extent width = b.shape(x).back();
-  Value positions = node.getParameter(1, {1, width}, widen(b, x));
+  Value positions = node.getParameter(1, {1, width}, toDouble(b, x));
   Value signs = b.broadcast(node.getParameter(2, {1, width}, x), b.shape(x));
   return b.cast(sumIntoBins(b, b.mul(x, signs), b.reshape(positions, width),
                             node.getPositive("out_dim")),
@@ -80,9 +78,8 @@ static Binning binByEdges(Node &node, Builder &b, Value data) {
   Value edges = b.cast(node.getInput(1, {.rank = 1}), elementTypeOf(data));
   Extent count = b.shape(edges)[0] - 1;
   b.getSolver().requireAtLeast(count, 1, "the number of bins");
-  Term x = widen(b, data);
-  Term top(
-      b, b.broadcast(takeFromLastAxis(b, widen(b, edges), count), b.shape(x)));
+  Term x = toDouble(b, data);
+  Term top = toDouble(b, edges).slice(0, count);
   Value lowerEdges = b.sliceAxis(edges, 0, 0, count);
   Term passed(b, b.routine("CountEdgesUpTo", {lowerEdges, Value(x)}));
   return {edges, where(x <= top, passed - 1, -1)};
@@ -101,12 +98,12 @@ static Binning binEvenly(Node &node, Builder &b, Value data) {
   Value edges = b.cast((high * steps + (count - steps) * low) / count,
                        elementTypeOf(data));
 
-  auto getEdge = [&](Term bin) { return widen(b, b.gather(edges, bin, 0)); };
-  Term x = widen(b, data), isInside = (low <= x) * (x <= high);
+  auto getEdge = [&](Term bin) { return toDouble(b, b.gather(edges, bin, 0)); };
+  Term x = toDouble(b, data), isInside = (low <= x) * (x <= high);
   Term bin = where(isInside, floor((x - low) * count / (high - low)), 0);
-  bin = min(bin, count - 1);
+  bin = minimum(bin, count - 1);
   bin = bin - (x < getEdge(bin));
-  bin = min(bin + (getEdge(bin + 1) <= x), count - 1);
+  bin = minimum(bin + (getEdge(bin + 1) <= x), count - 1);
   return {edges, where(isInside, bin, -1)};
 }
 

@@ -83,12 +83,12 @@ class Graph:
     def runtime_shapes(self):
         """Names the first axis of each input, and those that may vary after it."""
         shapes = {name: ["N", *x.shape[1:]] for name, x in self.inputs.items()}
-        for name, shape in shapes.items():
+        for index, (name, shape) in enumerate(shapes.items()):
             if len(shape) == 4:
                 first = 1 if shape[3] == 3 else 2
                 shape[first : first + 2] = "HW"
             elif name.endswith("_given"):
-                shape[1] = f"Rows_{name}"
+                shape[:2] = f"B{index}", f"R{index}"
             elif self.name == "bert-base-qa" and len(shape) == 2:
                 shape[1] = "T"
         return shapes

@@ -119,8 +119,8 @@ def multibox_target(r, operator):
         **r.some(
             overlap_threshold=r.pick(0, 0.4, 0.6),
             ignore_label=-2,
-            negative_mining_ratio=r.pick(0.5, 1.5, 2),
-            negative_mining_thresh=0.3,
+            negative_mining_ratio=r.pick(0.3, 0.7, 1.1),
+            negative_mining_thresh=0.35,
             minimum_negative_samples=9,
             variances=(0.2, 0.1, 0.3, 0.4),
         ),

@@ -39,10 +39,8 @@ Term vision::readSamples(Term pixels, const Samples &samples,
               samples.group.append(2);
   Term weights = (shareY * shareX * samples.weight.append(2)).append();
 
-  // The copy puts a pixel's channels side by side, whatever their source. The
-  // gather then becomes part of the sum's kernel, and is never stored.
-  Term table = pixels.reshape({product(shape), channels}).map(Function::Copy);
-  Term read(b, b.gather(table, rows, 0));
+  // The gather becomes part of the sum's kernel, and is never stored.
+  Term read(b, b.gather(pixels.reshape({product(shape), channels}), rows, 0));
   Term terms = where(weights, read * weights, 0);
   Axes summed = getAxesFrom(terms.rank() - 3 - numSummed, terms);
   summed.pop_back();

@@ -121,6 +121,7 @@ static Value convertCorrelation(Node &node, Builder &b) {
   auto getPatches = [&](Value images, int64_t radius) {
     Value x = b.pad(widen(b, images).transpose({0, 2, 3, 1}), {0, pad, pad, 0},
                     {0, pad, pad, 0});
+    // Stored, so that the sums need not test each read against the edges.
     x = b.map(Function::Copy, {x});
     Term shifts = (getIndices(b, 2 * radius + 1) - radius) * step + reach;
     for (int64_t axis : {2, 1}) {

@@ -160,7 +160,12 @@ def batch_norm(r, operator):
     )
     inputs = batch_norm_inputs(r, attributes.get("axis", 1), rank, r.variant)
     count = 3 if attributes.get("output_mean_var") else 1
-    return operator(*inputs, **attributes).outputs(count)
+    y, *statistics = operator(*inputs, **attributes).outputs(count)
+    if r.variant != "float16":
+        return [y, *statistics]
+    # MXNet would round eps to float16, which shows in the float32 statistics.
+    wide = operator(op.Cast(inputs[0], dtype="float32"), *inputs[1:], **attributes)
+    return [y, *(Equivalent(each, wide[each.index]) for each in statistics)]
 
 
 @draws("BatchNorm_v1")

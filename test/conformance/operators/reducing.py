@@ -165,7 +165,10 @@ def batch_norm(r, operator):
         return [y, *statistics]
     # MXNet would round eps to float16, which shows in the float32 statistics.
     wide = operator(op.Cast(inputs[0], dtype="float32"), *inputs[1:], **attributes)
-    return [y, *(Equivalent(each, wide[each.index]) for each in statistics)]
+    return [
+        Equivalent(y, op.Cast(wide, dtype="float16")),
+        *(Equivalent(each, wide[each.index]) for each in statistics),
+    ]
 
 
 @draws("BatchNorm_v1")

@@ -1,6 +1,7 @@
 //===- FuzzSymbol.cpp - Fuzzes a symbol file, up to the nn dialect --------===//
 //
-// The input is a symbol file, and then any number of lines "--input OPTION".
+// The input is a symbol file, and then any number of lines that each give
+// one --input, --output or --custom.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,11 +32,16 @@ static std::string writeInMemory(StringRef text) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   SmallVector<StringRef> parts;
-  StringRef(reinterpret_cast<const char *>(data), size)
-      .split(parts, "\n--input ");
+  StringRef(reinterpret_cast<const char *>(data), size).split(parts, "\n--");
   ImportOptions options;
   options.modelPath = writeInMemory(parts.front());
-  options.inputs = {parts.begin() + 1, parts.end()};
+  for (StringRef line : llvm::drop_begin(parts)) {
+    auto [flag, value] = line.split(' ');
+    (flag == "custom"   ? options.customs
+     : flag == "output" ? options.outputs
+                        : options.inputs)
+        .push_back(value.str());
+  }
   options.poolingRoundsUp = size % 8 == 0;
 
   MLIRContext context(MLIRContext::Threading::DISABLED);

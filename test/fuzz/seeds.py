@@ -13,7 +13,7 @@ import numpy as np
 from cases import ALL_CASES
 from harness import stored
 from harness.archives import as_tar, as_zip
-from harness.graph import DTYPE_CODES, Value, name_nodes, symbol_json
+from harness.graph import DTYPE_CODES, Value, data, name_nodes, op, symbol_json
 
 MATRIX = np.array([[0, 1, 2], [0, 0, 0], [3, 0, 4]], "float32")
 DTYPES = [*DTYPE_CODES, "int16", "uint16", "uint32", "uint64"]
@@ -21,9 +21,11 @@ DENSE = [MATRIX.astype(dtype) for dtype in DTYPES] + [stored.bfloat16(MATRIX)]
 LONGEST_SYMBOL = 4096
 
 
-def describe(head: Value, has_numpy_shapes: bool) -> Iterator[str]:
+def describe(head: Value, *bodies: list[Value]) -> Iterator[str]:
     """The graph with fixed input shapes, and with only their ranks."""
-    graph = symbol_json([head], has_numpy_shapes)
+    graph = symbol_json([head], numpy_shapes=head.node.op.startswith("_np"))
+    if bodies:
+        graph["nodes"][-1]["subgraphs"] = list(map(symbol_json, bodies))
     variables = {name: node for node, name in name_nodes([head]).items() if node.role}
     options = ""
     for node in graph["nodes"]:
@@ -38,13 +40,32 @@ def describe(head: Value, has_numpy_shapes: bool) -> Iterator[str]:
     yield from (text + options, text)
 
 
+def rarer_graphs() -> Iterator[str]:
+    """Loops, branches and Custom nodes, which no case has."""
+    counts = {"num_outputs": 2, "num_out_data": 1}
+    places = {"in_data_locs": [0], "in_state_locs": [1], "remain_locs": []}
+    total = op.elemwise_add(data(), data())
+    loop = op._foreach(data(4, 3), data(3), **counts, **places)
+    yield from describe(loop, [op.relu(total), total])
+
+    places = {"cond_input_locs": [0], "func_input_locs": [0], "func_var_locs": [0]}
+    loop = op._while_loop(data(1), max_iterations=5, **counts, **places)
+    step = op.exp(data())
+    yield from describe(loop, [op._lesser_scalar(data(), scalar=9)], [step, step])
+
+    places = {"cond_input_locs": [0], "then_input_locs": [1], "else_input_locs": [1]}
+    choice = op._cond(data(1), data(3), num_outputs=1, **places)
+    yield from describe(choice, [data()], [step], [op.relu(data())])
+
+    for text in describe(op.Custom(data(2, 3), op_type="mine", name="c")):
+        yield text + "\n--custom m*=(N, C) -> (2 * N + 1):int32, (*)\n--output c:1"
+
+
 def symbols() -> Iterator[bytes]:
-    for case in ALL_CASES:
-        for head in {head.node: head for head in case.heads}.values():
-            is_numpy = head.node.op.startswith("_np")
-            for text in describe(head, is_numpy):
-                if len(text) <= LONGEST_SYMBOL:
-                    yield text.encode()
+    heads = {head.node: head for case in ALL_CASES for head in case.heads}
+    texts = [text for head in heads.values() for text in describe(head)]
+    yield from (text.encode() for text in texts if len(text) <= LONGEST_SYMBOL)
+    yield from map(str.encode, rarer_graphs())
     norm = {"op": "BatchNorm", "name": "b", "param": {"eps": 1}, "inputs": [[0, 0]] * 3}
     old = {"nodes": [{"op": "null", "name": "x", "inputs": []}, norm]}
     for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):

@@ -7,17 +7,22 @@ collect_ignore = ["conformance"]
 
 pytest.register_assert_rewrite("harness")
 
-_measurements = []
-
 
 @pytest.fixture
 def measured(request):
     """A function that adds a line to the table that closes the run."""
-    return lambda text: _measurements.append(f"{request.node.name:<64} {text}")
+    # A test's properties reach the summary from parallel workers too.
+    return lambda text: request.node.user_properties.append(("measured", text))
 
 
 def pytest_terminal_summary(terminalreporter):
-    if _measurements:
+    lines = [
+        f"{report.head_line:<64} {text}"
+        for outcome in ("passed", "failed")
+        for report in terminalreporter.getreports(outcome)
+        for _, text in getattr(report, "user_properties", [])
+    ]
+    if lines:
         terminalreporter.section("measured")
-        for line in _measurements:
+        for line in lines:
             terminalreporter.line(line)

@@ -16,7 +16,8 @@ status=0
   --verbose --no-progress-bar --xunit-xml-output "$reports/lit.xml" || status=1
 ctest --test-dir "$build/test" --parallel "$(nproc)" --progress --no-tests=error \
   --output-on-failure --output-junit "$reports/unit.xml" || status=1
-"$python" -m pytest "$tests" --quiet -ra --junit-xml "$reports/python.xml" || status=1
+"$python" -m pytest "$tests" --quiet -ra --numprocesses "$(nproc)" --dist worksteal \
+  --junit-xml "$reports/python.xml" || status=1
 
 "$python" "$tests/summarize.py" "$reports"/{lit,unit,python}.xml
 exit $status

@@ -65,6 +65,17 @@ static bool isReadable(mlir::OpOperand &operand) {
          Extent(maxScatteredChannels).isAtLeast(channels);
 }
 
+/// Whether an op loads whole vectors of an operand's last axis many times.
+static bool isReadOften(mlir::OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return operand.getOperandNumber() == 0 &&
+           int64_t(gather.getAxis()) + 1 < rankOf(gather.getInput()) &&
+           product(shapeOf(gather)).estimate() / 2 >
+               product(shapeOf(gather.getInput())).estimate();
+  return isa<ContractOp, WinogradOp, ConvOp, PoolOp, RecurrenceOp>(op);
+}
+
 static Value copy(mlir::OpOperand &operand) {
   Builder builder(operand.getOwner());
   if (isa<mlir::func::ReturnOp>(operand.getOwner()))
@@ -99,11 +110,6 @@ struct InsertCopies : dlc::impl::InsertCopiesBase<InsertCopies> {
       parts.insert_range(concat.getInputs());
     DenseMap<Value, Value> readableCopies;
     ViewDepth depth;
-    auto readFromCopy = [&](mlir::OpOperand &operand) {
-      Value &shared = readableCopies[operand.get()];
-      shared = shared ? shared : copy(operand);
-      operand.set(shared);
-    };
     for (Operation &op : getOperation().front()) {
       for (mlir::OpOperand &operand : op.getOpOperands()) {
         if (isa<ConcatOp, mlir::func::ReturnOp>(op)) {
@@ -112,13 +118,12 @@ struct InsertCopies : dlc::impl::InsertCopiesBase<InsertCopies> {
         } else if (needsDenseMemory(&op)) {
           if (!canBePassed(operand, parts))
             operand.set(copy(operand));
-        } else if (isa<ContractOp, WinogradOp, ConvOp, PoolOp, RecurrenceOp>(
-                       op) &&
-                   !isReadable(operand)) {
-          readFromCopy(operand);
-        } else if (isComputedOnDemand(&op) &&
-                   depth.get(operand.get()) >= ViewDepth::limit) {
-          readFromCopy(operand);
+        } else if ((isReadOften(operand) && !isReadable(operand)) ||
+                   (isComputedOnDemand(&op) &&
+                    depth.get(operand.get()) >= ViewDepth::limit)) {
+          Value &shared = readableCopies[operand.get()];
+          shared = shared ? shared : copy(operand);
+          operand.set(shared);
         }
       }
       depth.add(&op);

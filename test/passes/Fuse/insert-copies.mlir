@@ -33,3 +33,15 @@ func.func @a_slice_is_read_in_place(%x: !two) -> !t {
   %1 = nn.pool max %0 <size = [2], low = [1]> : !t -> !t
   return %1 : !t
 }
+
+// CHECK-LABEL: @a_table_that_is_read_often_is_copied
+// CHECK: %1 = nn.map copy %0
+// CHECK-NEXT: nn.gather %1[
+// CHECK-NEXT: nn.gather %0[
+func.func @a_table_that_is_read_often_is_copied(
+    %x: !nn.tensor<[32, 10], f32>, %many: !nn.tensor<[90], f32>, %few: !nn.tensor<[9], f32>) {
+  %0 = nn.transpose %x [1, 0] : <[32, 10], f32> -> <[10, 32], f32>
+  %1 = nn.gather %0[%many] axis 0 : <[10, 32], f32>, <[90], f32> -> <[90, 32], f32>
+  %2 = nn.gather %0[%few] axis 0 : <[10, 32], f32>, <[9], f32> -> <[9, 32], f32>
+  return
+}

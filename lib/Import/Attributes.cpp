@@ -3,6 +3,7 @@
 #include "dlc/Import/Attributes.h"
 
 #include "dlc/Formats/Array.h"
+#include "dlc/Import/Operator.h"
 
 #include <charconv>
 
@@ -127,6 +128,12 @@ void Attributes::refuseMissing(StringRef name) const {
 }
 
 void Attributes::checkAllRead() const {
+  // MXNet does not look at the attributes of an operator that has none, and
+  // published models do carry stray ones, such as a dtype on zeros_like.
+  if (llvm::all_of(askedFor, [](StringRef name) {
+        return name == numPyShapesAttr || name == mxnet2Attr;
+      }))
+    return;
   SmallVector<StringRef> unread = getUnread();
   if (!unread.empty())
     refuse("unknown attribute '{0}'{1}", unread.front(),

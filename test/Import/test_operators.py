@@ -93,3 +93,10 @@ def test_the_list_of_operators_is_current():
     assert listed.stdout == (ROOT / "docs" / "operators.md").read_text(), (
         "run: build/bin/dlc --list-operators > docs/operators.md"
     )
+
+
+def test_an_operator_without_attributes_ignores_stray_ones(tmp_path):
+    model = save_checkpoint(tmp_path, op.zeros_like(X, dtype="int32"))
+    result = run_tool("dlc", model.symbol, "--input", "data=2x3", "--emit", "nn")
+    assert result.returncode == 0, result.stderr
+    assert "i32" not in result.stdout

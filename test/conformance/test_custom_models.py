@@ -1,10 +1,10 @@
 """The published graphs with Custom nodes compile. MXNet cannot run them without
 their authors' code, so stand-ins for it only show that every call is made."""
 
-import dlc
 import numpy as np
 import pytest
 
+import dlc
 from harness.compiler import compile_model
 from harness.corpus import corpus_model
 from harness.params import write_params

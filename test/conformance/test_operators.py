@@ -12,7 +12,7 @@ from conformance.judge import mx, run_precisely
 from conformance.operators import DRAWERS, NUMPY_MODE, Equivalent, draw
 from harness.accuracy import OPERATOR_TOLERANCE, assert_outputs_match
 from harness.checkpoint import save_checkpoint
-from harness.compiler import compile_and_run
+from harness.compiler import compile_and_run, input_options, run_tool
 from harness.graph import name_nodes, symbol_json
 
 DRAWS = int(os.environ.get("DLC_DRAWS", "12"))
@@ -71,3 +71,19 @@ def test_operator(name, tmp_path):
             wanted = f"{reference.dtype}{list(reference.shape)}"
             faults.append(f"{describe(head)}: {error}; {got} for {wanted}")
     assert not faults, "\n".join([str(model.symbol), *faults])
+
+
+@pytest.mark.parametrize("name", [name for name in DRAWERS if "/" not in name])
+def test_a_stray_attribute_is_accepted_only_where_mxnet_ignores_it(name, tmp_path):
+    drawn = draw(name, 0)[0]
+    head = drawn[0] if isinstance(drawn, Equivalent) else drawn
+    for node in name_nodes([head]):
+        if node.op == name:
+            node.attributes["stray"] = 1
+    model = save_checkpoint(tmp_path, head, numpy_shapes=name in NUMPY_MODE)
+    options = input_options(model.fixed_shapes)
+    result = run_tool("dlc", model.symbol, "--emit", "nn", *options)
+    if result.returncode == 0:
+        mx.sym.load(str(model.symbol))
+    else:
+        assert "unknown attribute 'stray'" in result.stderr

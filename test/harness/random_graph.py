@@ -104,7 +104,8 @@ class _Grower:
             return nn.softmax(x, *self._axes())
         # Rows of nearly equal numbers would leave only their rounding.
         noisy = nn.apply("add", nn.apply("tanh", x), self.module.input(*x.shape))
-        return nn.normalize(noisy, *self._axes(), epsilon=0.5)
+        # So would a later sum of rows whose mean is 0.
+        return nn.apply("add", nn.normalize(noisy, *self._axes(), epsilon=0.5), 0.25)
 
     def transpose(self, x: Tensor) -> Tensor:
         return nn.transpose(x, 0, *self.random.sample([1, 2, 3], 3))

@@ -2,7 +2,7 @@
 
 #include "Samplers.h"
 
-#include "Functions.h"
+#include "../Term.h"
 
 #include <numbers>
 

@@ -15,7 +15,7 @@ static Value transformFourier(Node &node, Builder &b, Value pairs,
   Extent length = Matrices(b, pairs).rows;
   Term steps(b, b.iota(0, {length, 1}, b.getF64Type()));
   Term angles = steps / length * (direction * 2 * std::numbers::pi);
-  Value roots = vision::joinColumns({cos(angles), sin(angles)});
+  Value roots = joinColumns({cos(angles), sin(angles)});
   return b.cast(b.routine("Fourier", {pairs, roots}), getFloatType(pairs));
 }
 

@@ -1,19 +1,19 @@
 //===- Term.h - Formulas over tensors -------------------------------------===//
 //
-// The geometry of boxes and sampling points is long formulas over small tensors
-// of many shapes. A Term builds their nn ops from C++'s operators, and
+// Boxes, densities and optimizer steps are long formulas over tensors of many
+// shapes. A Term builds their nn ops from C++'s operators, and
 // broadcasts as NumPy does.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef DLC_LIB_IMPORT_MXNET_OPERATORS_VISION_TERM_H
-#define DLC_LIB_IMPORT_MXNET_OPERATORS_VISION_TERM_H
+#ifndef DLC_LIB_IMPORT_MXNET_OPERATORS_TERM_H
+#define DLC_LIB_IMPORT_MXNET_OPERATORS_TERM_H
 
-#include "../Common.h"
+#include "Common.h"
 
 #include <variant>
 
-namespace dlc::mxnet::vision {
+namespace dlc::mxnet {
 
 class Term {
 public:
@@ -99,6 +99,25 @@ Term where(Term condition, const Term::Operand &yes, const Term::Operand &no);
 /// Whether x is in [0, size).
 Term isInside(Term x, const Extent &size);
 
+inline Term operator-(Term x) { return x.map(Function::Neg); }
+inline Term abs(Term x) { return x.map(Function::Abs); }
+inline Term sign(Term x) { return x.map(Function::Sign); }
+inline Term floor(Term x) { return x.map(Function::Floor); }
+inline Term sqrt(Term x) { return x.map(Function::Sqrt); }
+inline Term exp(Term x) { return x.map(Function::Exp); }
+inline Term expm1(Term x) { return x.map(Function::Expm1); }
+inline Term log(Term x) { return x.map(Function::Log); }
+inline Term lgamma(Term x) { return x.map(Function::LogGamma); }
+inline Term cos(Term x) { return x.map(Function::Cos); }
+inline Term sin(Term x) { return x.map(Function::Sin); }
+inline Term pow(Term base, const Term::Operand &power) {
+  return Term::apply(Function::Pow, {base, power});
+}
+
+inline Term toDouble(Builder &b, Value tensor) {
+  return {b, b.cast(tensor, b.getF64Type())};
+}
+
 /// Joins terms along their last axis, and broadcasts the other axes.
 Term joinColumns(ArrayRef<Term> columns);
 
@@ -114,6 +133,6 @@ double getFloat(Node &node, StringRef name,
 Floats getFloats(Node &node, StringRef name, const Floats &fallback,
                  std::optional<size_t> count = std::nullopt);
 
-} // namespace dlc::mxnet::vision
+} // namespace dlc::mxnet
 
-#endif // DLC_LIB_IMPORT_MXNET_OPERATORS_VISION_TERM_H
+#endif // DLC_LIB_IMPORT_MXNET_OPERATORS_TERM_H

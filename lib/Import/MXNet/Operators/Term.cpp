@@ -2,11 +2,10 @@
 
 #include "Term.h"
 
-#include "../Positions.h"
+#include "Positions.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
-using namespace dlc::mxnet::vision;
 
 Term Term::reshape(ArrayRef<Extent> shape) const {
   return {*b, b->reshape(value, shape)};
@@ -89,33 +88,32 @@ Term Term::combine(Function function, const Operand &lhs, const Operand &rhs) {
   return apply(function, {lhs, rhs});
 }
 
-Term vision::equal(const Term::Operand &lhs, const Term::Operand &rhs) {
+Term mxnet::equal(const Term::Operand &lhs, const Term::Operand &rhs) {
   return Term::apply(Function::Equal, {lhs, rhs});
 }
 
-Term vision::minimum(const Term::Operand &lhs, const Term::Operand &rhs) {
+Term mxnet::minimum(const Term::Operand &lhs, const Term::Operand &rhs) {
   return Term::apply(Function::Min, {lhs, rhs});
 }
 
-Term vision::maximum(const Term::Operand &lhs, const Term::Operand &rhs) {
+Term mxnet::maximum(const Term::Operand &lhs, const Term::Operand &rhs) {
   return Term::apply(Function::Max, {lhs, rhs});
 }
 
-Term vision::clamp(Term x, const Term::Operand &low,
-                   const Term::Operand &high) {
+Term mxnet::clamp(Term x, const Term::Operand &low, const Term::Operand &high) {
   return maximum(minimum(x, high), low);
 }
 
-Term vision::where(Term condition, const Term::Operand &yes,
-                   const Term::Operand &no) {
+Term mxnet::where(Term condition, const Term::Operand &yes,
+                  const Term::Operand &no) {
   return Term::apply(Function::Select, {condition, yes, no});
 }
 
-Term vision::isInside(Term x, const Extent &size) {
+Term mxnet::isInside(Term x, const Extent &size) {
   return (0 <= x) * (x < size);
 }
 
-Term vision::joinColumns(ArrayRef<Term> columns) {
+Term mxnet::joinColumns(ArrayRef<Term> columns) {
   Builder &b = columns.front().builder();
   Shape rows;
   for (const Term &column : columns) {
@@ -130,20 +128,20 @@ Term vision::joinColumns(ArrayRef<Term> columns) {
   return {b, b.concat(parts, std::ssize(rows))};
 }
 
-Term vision::widen(Builder &b, Value input) {
+Term mxnet::widen(Builder &b, Value input) {
   if (!isa<mlir::FloatType>(elementTypeOf(input)))
     refuse("its inputs must be of a floating-point type; add a Cast");
   return {b, widenToFloat(b, input)};
 }
 
-double vision::getFloat(Node &node, StringRef name,
-                        std::optional<double> fallback) {
+double mxnet::getFloat(Node &node, StringRef name,
+                       std::optional<double> fallback) {
   return static_cast<float>(fallback ? node.get(name, *fallback)
                                      : node.get<double>(name));
 }
 
-Floats vision::getFloats(Node &node, StringRef name, const Floats &fallback,
-                         std::optional<size_t> count) {
+Floats mxnet::getFloats(Node &node, StringRef name, const Floats &fallback,
+                        std::optional<size_t> count) {
   Floats values =
       fallback.empty() ? node.get<Floats>(name) : node.get(name, fallback);
   if (count && values.size() != *count)

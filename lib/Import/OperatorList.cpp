@@ -16,7 +16,8 @@ static constexpr llvm::StringLiteral introduction = R"(# Operators
 
 `dlc --list-operators` prints this page. An operator has the attributes and defaults of MXNet 1.9.1.
 One that dlc does not know is an error, unless it cannot affect inference (`workspace`, `cudnn_tune`,
-`lr_mult`, `__anything__`). The pages in [operators/](operators) say where dlc differs from MXNet, and
+`lr_mult`, `__anything__`) or the operator has no attributes at all.
+The pages in [operators/](operators) say where dlc differs from MXNet, and
 which uses it refuses.
 )";
 

@@ -177,7 +177,8 @@ void ShapeSolver::finish(mlir::func::FuncOp function) {
   replacer.addReplacement([&](ExtentsAttr attr) {
     return ExtentsAttr::get(context, resolve(attr.getValue()));
   });
-  replacer.recursivelyReplaceElementsIn(function->getParentOp(),
+  Operation *module = function->getParentOp();
+  replacer.recursivelyReplaceElementsIn(module ? module : function,
                                         /*replaceAttrs=*/true,
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);

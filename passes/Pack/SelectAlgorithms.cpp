@@ -9,7 +9,7 @@
 #include "dlc/NN/Builder.h"
 #include "dlc/NN/Winograd.h"
 #include "dlc/Passes/Passes.h"
-#include "dlc/Target/CostModel.h"
+#include "dlc/Target/Staging.h"
 
 namespace dlc {
 #define GEN_PASS_DEF_SELECTALGORITHMS

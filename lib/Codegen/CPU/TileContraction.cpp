@@ -17,6 +17,7 @@
 #include "Accumulator.h"
 #include "Generators.h"
 #include "TileUnit.h"
+#include "dlc/Target/Staging.h"
 
 using namespace dlc;
 using namespace dlc::codegen;

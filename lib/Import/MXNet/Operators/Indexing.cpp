@@ -9,9 +9,10 @@ Value mxnet::toWholeNumbers(Builder &b, Value positions) {
   return b.cast(positions, b.getI64Type());
 }
 
-static Value wrap(Builder &b, Value positions, const Extent &size) {
+Value mxnet::wrapAround(Builder &b, Value positions, const Extent &period) {
   positions = toWholeNumbers(b, positions);
-  return b.map(Function::Mod, {positions, fillWithExtent(b, size, positions)});
+  return b.map(Function::Mod,
+               {positions, fillWithExtent(b, period, positions)});
 }
 
 Value mxnet::compareCoordinate(Builder &b, Function relation, int64_t axis,
@@ -54,9 +55,10 @@ static Value convertTake(Node &node, Builder &b) {
   StringRef mode = node.getChoice("mode", {"clip", "wrap", "raise"}, "clip");
   Value x = node.getInput(0), positions = node.getInput(1);
   int64_t axis = node.getAxis("axis", rankOf(x), 0);
-  return b.gather(
-      x, mode == "wrap" ? wrap(b, positions, b.shape(x)[axis]) : positions,
-      axis);
+  return b.gather(x,
+                  mode == "wrap" ? wrapAround(b, positions, b.shape(x)[axis])
+                                 : positions,
+                  axis);
 }
 
 /// One element from each row along an axis.
@@ -73,7 +75,7 @@ static Value convertPick(Node &node, Builder &b) {
 
   positions = b.reshape(positions, kept);
   Value picked = gatherAlong(
-      b, x, wraps ? wrap(b, positions, shape[axis]) : positions, axis);
+      b, x, wraps ? wrapAround(b, positions, shape[axis]) : positions, axis);
   return node.get("keepdims", false)
              ? picked
              : b.reshape(picked, dropAxes(shape, {axis}));
@@ -97,7 +99,7 @@ static Value convertGatherNd(Node &node, Builder &b) {
     // MXNet truncates after it has added the size, so -0.5 is the last.
     if (elementTypeOf(coordinate).isFloat())
       coordinate = b.map(Function::Floor, {coordinate});
-    coordinate = wrap(b, coordinate, size);
+    coordinate = wrapAround(b, coordinate, size);
   }
   return gatherElements(b, x, coordinates);
 }

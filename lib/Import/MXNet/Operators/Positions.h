@@ -13,6 +13,8 @@ namespace dlc::mxnet {
 
 /// Positions as whole numbers, in a type that can count any axis.
 Value toWholeNumbers(Builder &b, Value positions);
+/// The same, brought into [0, period) by adding multiples of that.
+Value wrapAround(Builder &b, Value positions, const Extent &period);
 
 /// Whether each element's coordinate along `axis` of `shape` stands in
 /// `relation` to `positions`, which are broadcast to that shape.

@@ -1,6 +1,6 @@
 //===- Reshaping.cpp - The same elements in another shape -----------------===//
 
-#include "Common.h"
+#include "ShapeCodes.h"
 
 using namespace dlc;
 using namespace dlc::mxnet;
@@ -9,68 +9,10 @@ using namespace dlc::mxnet;
 // Reshape
 //===----------------------------------------------------------------------===//
 
-namespace {
-/// What the numbers in attribute "shape" mean, unless they are positive.
-enum Code : int8_t {
-  Copy = 0,
-  Infer = -1,
-  CopyRest = -2,
-  Merge = -3,
-  Split = -4
-};
-} // namespace
+static constexpr ShapeCodes reshapeCodes = {
+    .attribute = "shape", .copy = 0, .copyRest = -2, .merge = -3, .split = -4};
 
-/// If the division is not exact, the reshape's own rule objects.
-static Extent divide(const Extent &total, const Extent &part) {
-  return divideExactly(total, part).value_or(floorDiv(total, part));
-}
-
-/// Follows the codes with a cursor over the input's extents.
-static Shape decodeShape(Node &node, ArrayRef<int64_t> codes,
-                         ArrayRef<Extent> input) {
-  Extent total = product(input);
-  auto takeExtent = [&] {
-    if (input.empty())
-      node.reject("shape", "the input has too few axes for it");
-    return input.consume_front();
-  };
-
-  Shape shape;
-  std::optional<size_t> inferred;
-  while (!codes.empty()) {
-    int64_t code = codes.consume_front();
-    if (code == Copy) {
-      shape.push_back(takeExtent());
-    } else if (code == CopyRest) {
-      llvm::append_range(shape, std::exchange(input, {}));
-    } else if (code == Merge) {
-      Extent first = takeExtent();
-      shape.push_back(first * takeExtent());
-    } else if (code == Split) {
-      if (codes.size() < 2 || std::max(codes[0], codes[1]) < 1 ||
-          std::min(codes[0], codes[1]) < Infer || codes[0] == 0 ||
-          codes[1] == 0)
-        node.reject("shape",
-                    "-4 must be followed by two sizes, of which one may be -1");
-      Extent whole = takeExtent();
-      int64_t outer = codes.consume_front(), inner = codes.consume_front();
-      shape.push_back(outer == Infer ? divide(whole, inner) : outer);
-      shape.push_back(inner == Infer ? divide(whole, outer) : inner);
-    } else if (code > 0 || (code == Infer && !inferred)) {
-      if (code == Infer)
-        inferred = shape.size();
-      shape.push_back(std::abs(code));
-      input = input.drop_front(input.empty() ? 0 : 1);
-    } else {
-      node.reject("shape", "it may hold one -1, and nothing below -4");
-    }
-  }
-  if (inferred)
-    shape[*inferred] = divide(total, product(shape));
-  return shape;
-}
-
-/// Reads "shape", or else translates "target_shape", in which 0 means Infer.
+/// Reads "shape", or else translates "target_shape", in which 0 is inferred.
 static Ints getCodes(Node &node) {
   Ints codes = node.get<Ints>("shape", {});
   Ints target = node.get<Ints>("target_shape", {});
@@ -82,9 +24,9 @@ static Ints getCodes(Node &node) {
   if (llvm::any_of(llvm::drop_begin(target, keepsFirst),
                    [](int64_t size) { return size < 0; }))
     node.reject("target_shape", "it must not be negative");
-  llvm::replace(target, int64_t(0), int64_t(Infer));
+  llvm::replace(target, int64_t(0), ShapeCodes::infer);
   if (keepsFirst)
-    target.front() = Copy;
+    target.front() = reshapeCodes.copy;
   return target;
 }
 
@@ -92,16 +34,10 @@ static Value convertReshape(Node &node, Builder &b) {
   Ints codes = getCodes(node);
   bool isReversed =
       node.get("reverse", false) && !node.get<Ints>("shape", {}).empty();
-  bool ignoresAxes = !isReversed && codes.front() >= Infer &&
-                     llvm::all_of(llvm::drop_begin(codes), [](int64_t code) {
-                       return code > 0 || code == Infer;
-                     });
-  Value x = node.getInput(0, {.isFlattened = ignoresAxes});
-  if (!isReversed)
-    return b.reshape(x, decodeShape(node, codes, b.shape(x)));
-  Shape reversed = decodeShape(node, Ints(llvm::reverse(codes)),
-                               Shape(llvm::reverse(b.shape(x))));
-  return b.reshape(x, Shape(llvm::reverse(reversed)));
+  Value x = node.getInput(
+      0, {.isFlattened = !isReversed && reshapeCodes.needOnlyRows(codes)});
+  return b.reshape(x,
+                   reshapeCodes.decode(node, b, codes, b.shape(x), isReversed));
 }
 
 /// The axes from attribute SIDE_begin up to SIDE_end.
@@ -183,7 +119,7 @@ static Value convertDepthToSpace(Node &node, Builder &b) {
   Extent block = node.getPositive("block_size");
   Value x = node.getInput(0, {.rank = 4});
   Shape s = b.shape(x);
-  Extent channels = divide(s[1], block * block);
+  Extent channels = divideSize(s[1], block * block);
   x = b.reshape(x, {s[0], block, block, channels, s[2], s[3]});
   x = b.transpose(x, {0, 3, 4, 1, 5, 2});
   return b.reshape(x, {s[0], channels, s[2] * block, s[3] * block});
@@ -193,7 +129,7 @@ static Value convertSpaceToDepth(Node &node, Builder &b) {
   Extent block = node.getPositive("block_size");
   Value x = node.getInput(0, {.rank = 4});
   Shape s = b.shape(x);
-  Extent height = divide(s[2], block), width = divide(s[3], block);
+  Extent height = divideSize(s[2], block), width = divideSize(s[3], block);
   x = b.reshape(x, {s[0], s[1], height, block, width, block});
   x = b.transpose(x, {0, 3, 5, 1, 2, 4});
   return b.reshape(x, {s[0], s[1] * block * block, height, width});

@@ -60,12 +60,6 @@ Value countTo(Builder &b, const Extent &count) {
   return b.iota(0, {count}, b.getI64Type());
 }
 
-Value wrapAround(Builder &b, Value positions, const Extent &period) {
-  positions = toWholeNumbers(b, positions);
-  return b.map(Function::Mod,
-               {positions, fillWithExtent(b, period, positions)});
-}
-
 static void addMissing(OperatorTable &table) {
   table.addMissing(
       {"_npi_unique", "_npx_nonzero", "_npi_nonzero", "_npi_bincount"},

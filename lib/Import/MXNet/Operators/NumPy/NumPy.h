@@ -51,9 +51,6 @@ Value flatten(Builder &b, Value x);
 /// The positions 0, 1, ... below `count`, in i64.
 Value countTo(Builder &b, const Extent &count);
 
-/// Positions modulo `period`, in i64.
-Value wrapAround(Builder &b, Value positions, const Extent &period);
-
 /// Replaces two axes by a last one, along which the column is the row plus `k`.
 Value takeDiagonal(Builder &b, Value x, int64_t k, int64_t rowAxis,
                    int64_t columnAxis);

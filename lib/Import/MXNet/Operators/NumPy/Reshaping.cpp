@@ -1,93 +1,30 @@
 //===- Reshaping.cpp - NumPy's changes of shape and of the axes' order ----===//
 
+#include "../ShapeCodes.h"
 #include "NumPy.h"
 
 namespace dlc::mxnet::numpy {
 
-namespace {
-/// What negative numbers mean in a new shape. They are not those of Reshape,
-/// because 0 is an extent here.
-enum ShapeCode : int8_t {
-  Infer = -1,
-  Copy = -2,
-  DropOne = -3,
-  CopyRest = -4,
-  Merge = -5,
-  Split = -6
-};
-} // namespace
-
-/// Follows the codes with a cursor over the input's extents.
-static Shape decodeNewShape(Node &node, Builder &b, ArrayRef<int64_t> codes,
-                            ArrayRef<Extent> input) {
-  Extent total = product(input);
-  auto takeExtent = [&] {
-    if (input.empty())
-      node.reject("newshape", "the input has too few axes for it");
-    return input.consume_front();
-  };
-  // If the division is not exact, the reshape's own rule objects.
-  auto divide = [](const Extent &whole, const Extent &part) {
-    return divideExactly(whole, part).value_or(floorDiv(whole, part));
-  };
-
-  Shape shape;
-  std::optional<size_t> inferred;
-  while (!codes.empty()) {
-    int64_t code = codes.consume_front();
-    if (code == Copy) {
-      shape.push_back(takeExtent());
-    } else if (code == DropOne) {
-      b.getSolver().equate(takeExtent(), 1, "an axis that -3 drops");
-    } else if (code == CopyRest) {
-      llvm::append_range(shape, std::exchange(input, {}));
-    } else if (code == Merge) {
-      Extent first = takeExtent();
-      shape.push_back(first * takeExtent());
-    } else if (code == Split) {
-      if (codes.size() < 2 || std::max(codes[0], codes[1]) < 0 ||
-          std::min(codes[0], codes[1]) < Infer)
-        node.reject("newshape",
-                    "-6 must be followed by two sizes, of which one may be -1");
-      Extent whole = takeExtent();
-      int64_t outer = codes.consume_front(), inner = codes.consume_front();
-      shape.push_back(outer == Infer ? divide(whole, inner) : outer);
-      shape.push_back(inner == Infer ? divide(whole, outer) : inner);
-      b.getSolver().equate(whole, product(ArrayRef(shape).take_back(2)),
-                           "an axis that -6 splits");
-    } else if (code >= 0 || (code == Infer && !inferred)) {
-      if (code == Infer)
-        inferred = shape.size();
-      shape.push_back(std::abs(code));
-      input = input.drop_front(input.empty() ? 0 : 1);
-    } else {
-      node.reject("newshape", "it may hold one -1, and nothing below -6");
-    }
-  }
-  if (inferred && product(shape) == 0)
-    node.reject("newshape", "beside an extent of 0, -1 could be anything");
-  if (inferred)
-    shape[*inferred] = divide(total, product(shape));
-  return shape;
-}
+/// Not those of Reshape, because 0 is an extent here.
+static constexpr ShapeCodes newShapeCodes = {.attribute = "newshape",
+                                             .copy = -2,
+                                             .copyRest = -4,
+                                             .merge = -5,
+                                             .split = -6,
+                                             .dropOne = -3};
 
 static Operator::Converter reshaping(bool hasCodes) {
   return [=](Node &node, Builder &b) {
     node.getChoice("order", {"C"}, "C");
     Ints codes = node.get<Ints>("newshape");
-    auto isCode = [](int64_t size) { return size < Infer; };
+    auto isCode = [](int64_t size) { return size < ShapeCodes::infer; };
     if (!hasCodes && llvm::any_of(codes, isCode))
       node.reject("newshape", "it may hold nothing below -1");
-    if (hasCodes && node.get("reverse", false)) {
-      Value x = node.getInput();
-      Shape reversed = decodeNewShape(node, b, Ints(llvm::reverse(codes)),
-                                      Shape(llvm::reverse(b.shape(x))));
-      return b.reshape(x, Shape(llvm::reverse(reversed)));
-    }
-    bool ignoresAxes = !codes.empty() && codes.front() >= Copy &&
-                       llvm::none_of(llvm::drop_begin(codes), isCode);
-    Value x = node.getInput(0, {.isFlattened = ignoresAxes});
-    return b.reshape(x, decodeNewShape(node, b, codes, b.shape(x)));
+    bool isReversed = hasCodes && node.get("reverse", false);
+    Value x = node.getInput(
+        0, {.isFlattened = !isReversed && newShapeCodes.needOnlyRows(codes)});
+    return b.reshape(
+        x, newShapeCodes.decode(node, b, codes, b.shape(x), isReversed));
   };
 }
 
@@ -136,7 +73,7 @@ static Value convertBroadcastTo(Node &node, Builder &b) {
     node.reject("shape", "the input has more axes");
   for (auto [wanted, extent] :
        llvm::zip(llvm::reverse(shape), llvm::reverse(present)))
-    if (wanted == Copy)
+    if (wanted == newShapeCodes.copy)
       wanted = extent;
   return b.broadcast(x, shape);
 }

@@ -352,6 +352,10 @@ void KernelBuilder::ifAtLeast(const Extent &lhs, const Extent &rhs,
     inScope(op.elseBlock(), otherwise);
 }
 
+void KernelBuilder::keepOrder() {
+  LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::acq_rel, "singlethread");
+}
+
 Variable KernelBuilder::declare(Value initial) {
   Variable variable = {allocate(initial.getType(), 1), initial.getType()};
   write(variable, initial);

@@ -84,6 +84,9 @@ public:
                  function_ref<void()> then,
                  function_ref<void()> otherwise = nullptr);
 
+  /// No instruction, but LLVM moves no load or store across it.
+  void keepOrder();
+
   Variable declare(Value initial);
   Value read(Variable variable);
   void write(Variable variable, Value value);

@@ -154,6 +154,10 @@ private:
     Value mask = vector::ShuffleOp::create(
         builder, active, getZeros(cast<VectorType>(active.getType())), spread);
     Value run = loadRun(VectorType::get(lanes.count * step, storedType), mask);
+    // Where the result is used under an equal mask, LLVM 22 would fold the load
+    // into vpermt2ps, which reads the lanes that are masked off too.
+    if (lanes.mask)
+      builder.keepOrder();
     return vector::ShuffleOp::create(builder, run, run, picked);
   }
 

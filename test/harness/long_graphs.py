@@ -32,7 +32,7 @@ def unrolled_lstm(steps: int, units: int = 32) -> list[Value]:
         c = op.elemwise_add(op.elemwise_mul(f, c), op.elemwise_mul(i, g))
         h = op.elemwise_mul(o, op.Activation(c, act_type="tanh"))
         outputs.append(op.expand_dims(h, axis=1))
-    return [op.Concat(*outputs, dim=1)]
+    return [op.Concat(*outputs, dim=1, num_args=steps)]
 
 
 # Each takes a tensor of shape (4, 6) to another of that shape.

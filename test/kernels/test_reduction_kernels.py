@@ -75,3 +75,10 @@ def test_special_values(cpu, tmp_path):
     shifted = module.input(4, 100, draw=normal(20, 1))
     module.output("shifted", nn.normalize(shifted, 1))
     check_library(module, tmp_path, cpu)
+
+
+def test_a_strided_load_with_one_lane_left_reads_nothing_more(cpu, tmp_path):
+    module = nn.Module()
+    padded = nn.pad(module.input(1, 9, 17, 3), [0, 0, 0, 1], [0, 3, 1, 0], 0)
+    module.output("y", nn.reduce("max", nn.relu(padded), 3))
+    check_library(module, tmp_path, cpu)

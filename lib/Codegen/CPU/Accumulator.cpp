@@ -60,10 +60,9 @@ Value Accumulator::multiplyAdd(Value lhs, Value rhs, Value sum) {
 void Accumulator::addProducts(const Extent &steps, Operand row, Operand column,
                               const Prefetcher *prefetcher) {
   auto addStep = [&](const Extent &step) {
-    // No instruction, but it stops LLVM from loading this step's operands while
-    // the last step's still take up their registers.
-    mlir::LLVM::FenceOp::create(builder, mlir::LLVM::AtomicOrdering::acq_rel,
-                                "singlethread");
+    // LLVM would load this step's operands while the last step's still take up
+    // their registers.
+    builder.keepOrder();
     SmallVector<Value> columns;
     for (int64_t j = 0; j < tile.vectors; ++j)
       columns.push_back(column(j, step));

@@ -147,8 +147,11 @@ static LogicalResult buildAndCheck(Session &session,
                             options.runtimeWeights};
 
   FailureOr<mlir::OwningOpRef<ModuleOp>> reference;
-  if (options.check && failed(reference = copyReference(session)))
-    return failure();
+  if (options.check) {
+    reference = copyReference(session);
+    if (failed(reference))
+      return failure();
+  }
   FailureOr<Report> report = build(session, library);
   if (failed(report) ||
       failed(addDescriptions(session, options, *report, files)))
@@ -192,7 +195,8 @@ LogicalResult dlc::compile(const DriverOptions &options) {
   if (failed(session.load(options.model)))
     return failure();
   for (const std::string &source :
-       {options.model.modelPath, session.getWeightsPath()})
+       {options.model.modelPath, session.getSymbolPath(),
+        session.getWeightsPath()})
     for (const std::string &output : {options.outputPath, options.reportPath})
       if (llvm::sys::fs::equivalent(source, output))
         return session.fail("writing " + output +

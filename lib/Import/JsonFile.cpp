@@ -115,10 +115,8 @@ static void checkIsText(StringRef content) {
     refuse("the file is empty");
   if (content.starts_with(StringRef("\x12\x01\0\0", 4)))
     refuse("the file holds weights; give the model's -symbol.json");
-  for (StringRef magic : {"BZh",
-                          "\xFD"
-                          "7zXZ",
-                          "\x28\xB5\x2F\xFD", "7z\xBC\xAF", "Rar!"})
+  for (StringRef magic :
+       {"BZh", "\3757zXZ", "\x28\xB5\x2F\xFD", "7z\xBC\xAF", "Rar!"})
     if (content.starts_with(magic))
       refuse(
           "the file is an archive, but not a .tar.gz, .tar or zip; unpack it");

@@ -113,6 +113,7 @@ def test_bad_usage(options, message):
         (f"{MODEL} -o absent/out.so", "cannot write absent/out.so"),
         (f"{MODEL} -o {WEIGHTS}", "would destroy the model"),
         (f"{MODEL} -o out.so --report {MODEL}", "would destroy the model"),
+        (f". -o out.so --report {MODEL}", "would destroy the model"),
         # This one fails only after the library has been linked.
         (f"{MODEL} -o out.so --report absent/r.json", "cannot write absent/r.json"),
     ],

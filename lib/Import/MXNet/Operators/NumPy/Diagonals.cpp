@@ -101,7 +101,7 @@ static Value convertDiagIndicesFrom(Node &node, Builder &b) {
 Value takeDiagonal(Builder &b, Value x, int64_t k, int64_t rowAxis,
                    int64_t columnAxis) {
   Shape shape = b.shape(x);
-  Extent rows = shape[rowAxis], columns = shape[columnAxis];
+  const Extent &rows = shape[rowAxis], &columns = shape[columnAxis];
   int64_t firstRow = std::max<int64_t>(-k, 0), firstColumn = firstRow + k;
   Extent length = max(min(rows - firstRow, columns - firstColumn), 0);
 

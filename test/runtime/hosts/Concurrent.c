@@ -19,6 +19,7 @@ enum { NumModels = 2, NumThreads = 8, NumRounds = 5 };
 static Model models[NumModels];
 static dlc_tensor *expected[NumModels];
 static bool shouldRace;
+static pthread_barrier_t roundStart;
 
 static dlc_context *createContext(const Model *model, int32_t threads) {
   dlc_error error;
@@ -54,6 +55,10 @@ static void runAndCompare(size_t which, int32_t threads) {
   dlc_tensor *outputs =
       shouldRace ? expected[which] : allocateOutputs(model, context);
   for (int round = 0; round < NumRounds; ++round) {
+    // The sanitizer misses a race between threads that happen to run one after
+    // the other, or of which one is far ahead.
+    if (shouldRace)
+      pthread_barrier_wait(&roundStart);
     run(model, context, outputs);
     for (int32_t i = 0; !shouldRace && i < model->entry->num_outputs; ++i) {
       size_t bytes = countBytes(&outputs[i]);
@@ -84,6 +89,7 @@ int main(int argc, char **argv) {
     models[i].library->destroy_context(context);
   }
 
+  pthread_barrier_init(&roundStart, NULL, NumThreads);
   pthread_t threads[NumThreads];
   size_t numbers[NumThreads];
   for (size_t i = 0; i < NumThreads; ++i) {

@@ -35,10 +35,6 @@ static void upgradeAttributes(MLIRContext &context, SymbolNode &node,
       attributes.get("axis") == StringAttr::get(&context, "-1"))
     attributes.erase("axis");
 
-  // MXNet 2 scales each channel, where MXNet 1 scales each group.
-  if (version >= 20000 && node.op == "GroupNorm")
-    attributes.set("per_channel", StringAttr::get(&context, "True"));
-
   if (symbol.hasNumPyShapes)
     attributes.set(numPyShapesAttr, StringAttr::get(&context, "True"));
   if (version >= 20000)

@@ -92,10 +92,9 @@ static Results convertGroupNorm(Node &node, Builder &b) {
                          ArrayRef(shape).drop_front(2)}));
   Axes axes = getAxesFrom(2, grouped);
   Value y = b.normalize(grouped, axes, epsilon);
-  // The upgrade of files from MXNet 2 sets this attribute.
-  y = node.get("per_channel", false)
-          ? scaleAndShift(node, b, b.reshape(y, shape), 1)
-          : b.reshape(scaleAndShift(node, b, y, 1), shape);
+  // MXNet 2 scales each channel, where MXNet 1 scales each group.
+  y = node.isFromMXNet2() ? scaleAndShift(node, b, b.reshape(y, shape), 1)
+                          : b.reshape(scaleAndShift(node, b, y, 1), shape);
   return withStatistics(node, b, y, grouped, axes, epsilon, {shape[0], groups});
 }
 

@@ -17,6 +17,7 @@
 #include "Accumulator.h"
 #include "Generators.h"
 #include "TileUnit.h"
+#include "VectorUnit.h"
 #include "dlc/Target/Staging.h"
 
 using namespace dlc;
@@ -40,8 +41,7 @@ private:
 
   void stagePlace(ArrayRef<Extent> plane, ArrayRef<Extent> place);
   void forEachStep(const Block &block, Step body);
-  void multiplyOnTiles(const Block &block, ArrayRef<Prefetcher> prefetchers);
-  void multiplyOnVectors(const Block &block);
+  void multiply(const Block &block, ArrayRef<Prefetcher> prefetchers);
   void forEachOutputRow(const Block &block,
                         function_ref<void(const Extent &, const Index &)> body);
   void emitBlock(const Block &block, ArrayRef<Prefetcher> prefetchers);
@@ -77,7 +77,7 @@ private:
   Staging staging;
   /// The places of one plane. It is odd, which spreads the cache sets.
   Extent capacity;
-  /// Scratch memory holds a block's sums, and then the staged input.
+  /// Scratch memory starts with a block's sums, and ends in the staged input.
   Memory sums, staged;
 
   // The work item.
@@ -88,7 +88,6 @@ private:
 } // namespace
 
 static constexpr int64_t blockRows = 2 * DlcTileRows;
-static constexpr int64_t sumBytes = blockRows * 2 * DlcTileRowBytes;
 
 /// Scratch memory has one size for all items, so the largest band counts.
 static Shape getMostRows(const Generation &generation, ContractOp op,
@@ -118,9 +117,9 @@ TileGenerator::TileGenerator(const Generation &generation, ContractOp op)
               getMostRows(generation, op, shape.isPointwise()), pieces),
       capacity(floorDiv(product(staging.getPlane(staging.box)), 2) * 2 + 1),
       sums{generation.scratch, builder.getF32Type()},
-      staged{
-          builder.getAddress(generation.scratch, builder.getI8Type(), sumBytes),
-          builder.getBF16Type()} {
+      staged{builder.getAddress(generation.scratch, builder.getI8Type(),
+                                VectorUnit::scratchBytes),
+             builder.getBF16Type()} {
   batches.resize(batchRank);
   staging.width = shapeOf(op.getFilter()).back().getConstant() / 2;
 }
@@ -218,56 +217,25 @@ void TileGenerator::forEachStep(const Block &block, Step body) {
   });
 }
 
-void TileGenerator::multiplyOnTiles(const Block &block,
-                                    ArrayRef<Prefetcher> prefetchers) {
-  TileUnit unit(builder, block.height, staging.width / DlcTileRows);
-  forEachStep(block, [&](TileUnit::Operand rows, TileUnit::Operand columns) {
-    unit.addProducts(pieces, rows, columns);
-    for (const Prefetcher &prefetcher : prefetchers)
-      prefetcher.advance(builder);
-  });
-  unit.store({sums, 0, staging.width});
-}
-
-/// The same sums for a process that is denied the tiles, from the same memory.
-void TileGenerator::multiplyOnVectors(const Block &block) {
-  RegisterTile tile = {4, staging.width / lanes.count};
-  Extent lane = builder.getLane(lanes.count);
-  auto loadSum = [&](TileUnit::Operand operand, int64_t index,
-                     const Extent &row, const Extent &column) {
-    Value sum;
-    for (int64_t piece = 0; piece < pieces; ++piece) {
-      auto [memory, offset, pitch] = operand(index, piece);
-      Value value = load(builder, memory, offset + row * pitch + column, lanes);
-      sum = sum ? emitFunction(builder, Function::Add, {sum, value}) : value;
-    }
-    return sum;
+void TileGenerator::multiply(const Block &block,
+                             ArrayRef<Prefetcher> prefetchers) {
+  auto addSteps = [&](auto &unit) {
+    forEachStep(block, [&](TileUnit::Operand rows, TileUnit::Operand columns) {
+      unit.addProducts(pieces, rows, columns);
+      for (const Prefetcher &prefetcher : prefetchers)
+        prefetcher.advance(builder);
+    });
   };
-  builder.loop(
-      block.height * DlcTileRows / tile.height, [&](const Extent &part) {
-        Extent first = part * tile.height;
-        Accumulator accumulator(builder, tile, sums.elementType, lanes.count);
-        forEachStep(
-            block, [&](TileUnit::Operand rows, TileUnit::Operand columns) {
-              // A loop of single steps keeps this code short.
-              builder.loop(tileDepth, [&](const Extent &channel) {
-                accumulator.addProducts(
-                    1,
-                    [&](int64_t row, const Extent &) {
-                      return loadSum(rows, 0, first + row, channel);
-                    },
-                    [&](int64_t vector, const Extent &) {
-                      return loadSum(columns, vector, floorDiv(channel, 2),
-                                     2 * lane + mod(channel, 2));
-                    });
-              });
-            });
-        accumulator.forEach([&](int64_t row, int64_t vector, Variable sum) {
-          store(builder, sums,
-                (first + row) * staging.width + vector * lanes.count + lane,
-                lanes, builder.read(sum));
-        });
-      });
+  int64_t width = staging.width / DlcTileRows;
+  auto onTiles = [&] {
+    TileUnit unit(builder, block.height, width);
+    addSteps(unit);
+    unit.store({sums, 0, staging.width});
+  };
+  builder.ifAtLeast(hasTiles, 1, onTiles, [&] {
+    VectorUnit unit(builder, block.height, width, sums);
+    addSteps(unit);
+  });
 }
 
 /// Visits the rows of a block that are no halo, and their first results.
@@ -305,9 +273,7 @@ void TileGenerator::emitBlock(const Block &block,
                             emitter.prefetchResults(first, staging.width);
                           });
                     });
-  builder.ifAtLeast(
-      hasTiles, 1, [&] { multiplyOnTiles(block, prefetchers); },
-      [&] { multiplyOnVectors(block); });
+  multiply(block, prefetchers);
   forEachOutputRow(block, [&](const Extent &row, const Index &first) {
     for (int64_t start = 0; start < staging.width; start += lanes.count) {
       Extent column = start + builder.getLane(lanes.count);
@@ -381,7 +347,7 @@ KernelInfo TileGenerator::generate() {
   return {.algorithm = pieces == 1 ? "amx bf16" : "amx split bf16",
           .items = partition.getItems(),
           .flops = product(shapeOf(op)) * shape.channels * shape.getTaps() * 2,
-          .scratchBytes = sumBytes + stagedElements * 2};
+          .scratchBytes = VectorUnit::scratchBytes + stagedElements * 2};
 }
 
 KernelInfo codegen::generateOnTiles(const Generation &generation,

@@ -31,6 +31,14 @@ def FoldScales : Pass<"fold-scales", "::mlir::func::FuncOp"> {
   let summary = "Folds per-channel scales and shifts into filters and biases";
 }
 
+def SkipUnreadPixels : Pass<"skip-unread-pixels", "::mlir::func::FuncOp"> {
+  let summary = "Moves strides up to the layers whose results they skip";
+}
+
+def ReorderPooling : Pass<"reorder-pooling", "::mlir::func::FuncOp"> {
+  let summary = "Puts averages and pointwise layers in their cheaper order";
+}
+
 def MergeSiblings : Pass<"merge-siblings", "::mlir::func::FuncOp"> {
   let summary = "Turns layers that have one input into one wider layer";
 }

@@ -74,6 +74,9 @@ static void addStage(mlir::OpPassManager &manager, Stage stage) {
     addToEntries(createSimplify());
     addToEntries(createFoldScales());
     addToEntries(createSimplify());
+    // With pixels and channels apart, some layers turn out to need less work.
+    addToEntries(createSkipUnreadPixels());
+    addToEntries(createReorderPooling());
     addToEntries(createMergeSiblings());
     return addToEntries(createSimplify());
   case Stage::Pack:

@@ -42,7 +42,7 @@ def test_images(image, runs, cpu, tmp_path):
 
     # Some bands lie wholly in the padding, and some rows are never read.
     scaled = nn.relu(nn.per_channel("mul", module.input(*image, 17)))
-    module.output("gaps", nn.pool("sum", scaled, (2, 1), stride=3, low=(14, 0)))
+    module.output("gaps", nn.pool("sum", scaled, (2, 2), stride=3, low=(14, 0)))
     check_banded(module, tmp_path, cpu, runs, chains=4)
 
 

@@ -119,7 +119,9 @@ public:
   }
 
   void store(Value value) {
-    if (stride != 1 && (lanes.count > 1 || !stride))
+    if (stride > 1 && !lanes.mask)
+      storeEach(*stride, value);
+    else if (stride != 1 && (lanes.count > 1 || !stride))
       LLVM::masked_scatter::create(builder, value, getAddresses(),
                                    allLanes(builder, lanes), 1);
     else if (lanes.mask)
@@ -169,6 +171,15 @@ private:
           builder, storedType,
           builder.getAddress(first, storedType, lane * step), /*alignment=*/1));
     return vector::FromElementsOp::create(builder, vectorType, elements);
+  }
+
+  /// A scatter takes several times as long on AMD's CPUs.
+  void storeEach(int64_t step, Value value) {
+    for (int64_t lane = 0; lane < lanes.count; ++lane)
+      LLVM::StoreOp::create(builder,
+                            vector::ExtractOp::create(builder, value, lane),
+                            builder.getAddress(first, storedType, lane * step),
+                            /*alignment=*/1);
   }
 
   Value loadAndShuffle(int64_t step) {

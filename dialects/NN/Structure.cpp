@@ -35,8 +35,10 @@ std::optional<int64_t> nn::getBandAxis(mlir::Block &body) {
 
 Value nn::getBandedInput(FusedOp stage) {
   Operation *anchor = findAnchor(*stage.getBody());
-  auto argument =
-      anchor ? dyn_cast<mlir::BlockArgument>(anchor->getOperand(0)) : nullptr;
+  // Whole patches would read rows beyond the band.
+  if (!anchor || isa<WinogradOp>(anchor))
+    return {};
+  auto argument = dyn_cast<mlir::BlockArgument>(anchor->getOperand(0));
   return argument && argument.hasOneUse()
              ? stage.getInputs()[argument.getArgNumber()]
              : Value();
@@ -58,7 +60,7 @@ std::optional<WindowAxis> nn::getBandWindow(FusedOp stage, int64_t axis) {
           return std::nullopt;
         return op.getWindow()[index];
       })
-      .Case<ConvOp, PoolOp>([&](auto op) {
+      .Case<ConvOp, PoolOp, WinogradOp>([&](auto op) {
         return axis == 1 && rank > 3 ? Result(op.getWindow().front())
                                      : Result();
       })

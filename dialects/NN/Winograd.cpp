@@ -13,7 +13,7 @@ using namespace dlc::nn;
 bool WinogradTransform::exists(int64_t outputs, int64_t taps) {
   int64_t points = outputs + taps - 1;
   return outputs >= 1 && taps >= 1 &&
-         llvm::is_contained(Axes{1, 4, 6, 8}, points);
+         llvm::is_contained(Axes{1, 4, 6, 8, 10}, points);
 }
 
 /// Points that are each other's reciprocals keep the matrices' entries close to
@@ -27,8 +27,10 @@ static SmallVector<double> getFinitePoints(int64_t points) {
     return {0, 1, -1};
   case 6:
     return {0, 1 / root, -1 / root, root, -root};
-  default:
+  case 8:
     return {0, 1, -1, 0.5, -0.5, 2, -2};
+  default:
+    return {0, 0.8, -0.8, 1.25, -1.25, 0.4, -0.4, 2.5, -2.5};
   }
 }
 

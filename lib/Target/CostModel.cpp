@@ -2,10 +2,10 @@
 
 #include "dlc/Target/CostModel.h"
 
-#include "dlc/NN/Winograd.h"
 #include "dlc/Runtime/Tiles.h"
 #include "dlc/Support/ElementType.h"
 #include "dlc/Target/Staging.h"
+#include "dlc/Target/Winograd.h"
 
 #include <map>
 
@@ -19,7 +19,7 @@ static constexpr double l2BytesPerCycle = 24;
 /// To start a tile, and to find the addresses of a row that may have wrapped.
 static constexpr double cyclesPerTile = 10, cyclesPerWrappingRow = 8;
 /// For weights, which a large network reads from main memory in every run.
-static constexpr double memoryBytesPerCycle = 5;
+static constexpr double memoryBytesPerCycle = 5, l3BytesPerCycle = 10;
 
 int64_t dlc::estimateBytes(Value tensor) {
   ArrayRef<Extent> shape = nn::shapeOf(tensor);
@@ -42,6 +42,11 @@ int64_t ContractionShape::getTaps() const {
 
 bool ContractionShape::isPointwise() const {
   return window == nn::Window(window.size());
+}
+
+bool ContractionShape::isDense() const {
+  return llvm::all_of(
+      window, [](const nn::WindowAxis &axis) { return axis.stride == 1; });
 }
 
 ContractionShape ContractionShape::getTypical() const {
@@ -130,9 +135,8 @@ static SmallVector<Region> getRegions(const ContractionShape &shape,
   return regions;
 }
 
-static double getArithmeticCycles(const Target &target,
-                                  const ContractionShape &shape,
-                                  ArrayRef<Region> regions, RegisterTile tile) {
+static double getCyclesOver(ArrayRef<Region> regions, const Target &target,
+                            const ContractionShape &shape, RegisterTile tile) {
   auto steps = double(shape.getSteps().estimate());
   double cycles = 0;
   for (Region region : regions) {
@@ -172,13 +176,13 @@ searchTiles(const Target &target, const ContractionShape &shape,
     bool sharesOneSet = mod(shape.getSteps() * floatBytes, 4096) == 0;
     int64_t maxHeight = wraps || sharesOneSet ? 8 : 14;
     for (int64_t vectors = fixedVectors.value_or(1);
-         vectors <= fixedVectors.value_or(8); ++vectors) {
+         vectors <= fixedVectors.value_or(getMostVectors(target)); ++vectors) {
       // Beside the sums, registers hold a row of the filter and one number.
       int64_t fitting = (target.registers - vectors - 1) / vectors;
       for (int64_t height = 1; height <= std::min(fitting, maxHeight);
            ++height) {
         RegisterTile tile = {height, vectors, wraps};
-        if (double cycles = getArithmeticCycles(target, shape, regions, tile);
+        if (double cycles = getCyclesOver(regions, target, shape, tile);
             cycles < best.second)
           best = {tile, cycles};
       }
@@ -193,77 +197,24 @@ RegisterTile dlc::chooseTile(const Target &target,
   return searchTiles(target, shape, vectors).first;
 }
 
-/// Arithmetic and the fetching of weights overlap, but never perfectly.
-static double addFetching(double arithmetic, const Extent &filterBytes) {
-  double fetching = double(filterBytes.estimate()) / memoryBytesPerCycle;
+double dlc::getArithmeticCycles(const Target &target,
+                                const ContractionShape &shape,
+                                RegisterTile tile) {
+  return getCyclesOver(getRegions(shape.getTypical(), tile.wraps), target,
+                       shape, tile);
+}
+
+/// Arithmetic and fetching overlap, but never perfectly.
+double dlc::addFetching(double arithmetic, int64_t bytes, int64_t bytesAgain) {
+  double fetching = double(bytes) / memoryBytesPerCycle +
+                    double(bytesAgain) / l3BytesPerCycle;
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;
 }
 
 static double getCycles(const Target &target, const ContractionShape &shape) {
+  Extent weights = shape.getSteps() * shape.columns * shape.getTaps();
   return addFetching(searchTiles(target, shape, std::nullopt).second,
-                     shape.getSteps() * shape.columns * shape.getTaps() *
-                         floatBytes);
-}
-
-ContractionShape dlc::getWinogradProducts(const ContractionShape &shape,
-                                          ArrayRef<int64_t> tile) {
-  Shape rows = shape.getOutputRows();
-  return {{rows[0], ceilDiv(rows[1], tile[0]), ceilDiv(rows[2], tile[1])},
-          nn::Window(3),
-          shape.channels,
-          shape.columns};
-}
-
-/// The fastest patch that takes fewer than `bestCycles`, which it lowers.
-static std::optional<Axes> searchPatches(const Target &target,
-                                         const ContractionShape &shape,
-                                         bool isFilterFixed,
-                                         double &bestCycles) {
-  // Within these limits, the error stays within that of the precision 'high'.
-  constexpr int64_t maxPoints = 36, maxChannels = 2048;
-  // Of a transform, for one point and one vector of channels.
-  constexpr double transformCycles = 4;
-  // To compute one transformed weight, and store it.
-  constexpr double cyclesPerWeight = 1.5;
-  auto isDense = [](const nn::WindowAxis &axis) {
-    return axis.stride == 1 && axis.dilation == 1;
-  };
-  if (target.precision == Precision::Highest || shape.window.size() != 3 ||
-      !llvm::all_of(shape.window, isDense) ||
-      !isStatic({shape.channels, shape.columns}) ||
-      shape.channels.getConstant() > maxChannels)
-    return std::nullopt;
-
-  std::optional<Axes> best;
-
-  int64_t vectors = (ceilDiv(shape.channels, target.lanes) +
-                     ceilDiv(shape.columns, target.lanes))
-                        .getConstant();
-  for (int64_t down = 1; down < 8; ++down) {
-    for (int64_t across = 1; across < 8; ++across) {
-      int64_t height = shape.window[1].size, width = shape.window[2].size;
-      int64_t pointsDown = down + height - 1, pointsAcross = across + width - 1;
-      int64_t points = pointsDown * pointsAcross;
-      if (!nn::WinogradTransform::exists(down, height) ||
-          !nn::WinogradTransform::exists(across, width) || points > maxPoints ||
-          (std::max(pointsDown, pointsAcross) == 8 && points > 8))
-        continue;
-      ContractionShape products = getWinogradProducts(shape, {down, across});
-      int64_t patches = product(products.getTypical().inputRows).getConstant();
-      double cycles = double(points) *
-                      (getCycles(target, products) +
-                       transformCycles * double(patches) * double(vectors));
-      if (!isFilterFixed)
-        cycles +=
-            cyclesPerWeight *
-            double((shape.channels * shape.columns * points).getConstant());
-      if (cycles < bestCycles) {
-        best = {down, across};
-        bestCycles = cycles;
-      }
-    }
-  }
-  return best;
+                     (weights * floatBytes).estimate());
 }
 
 /// From Intel's description of the unit, not from measurements: a product of
@@ -302,7 +253,8 @@ static double getCyclesOnTiles(const Target &target,
                product(staging.planes) * blocks) *
           cyclesPerStagedRow +
       toNumber(ceilDiv(panels, staging.panelsPerItem)) * cyclesPerItem;
-  return addFetching(perBox * toNumber(boxes), weights * pieces * 2) +
+  return addFetching(perBox * toNumber(boxes),
+                     (weights * pieces * 2).getConstant()) +
          (isFilterFixed ? 0 : toNumber(weights) * cyclesToPackWeight);
 }
 
@@ -321,27 +273,14 @@ Algorithm dlc::chooseAlgorithm(const Target &target,
   double cycles = getCycles(target, onVectors);
   Algorithm best;
   if (allowsWinograd)
-    if (std::optional<Axes> patch =
-            searchPatches(target, shape, isFilterFixed, cycles))
-      best = {Algorithm::Winograd, *patch};
+    if (std::optional<WinogradPlan> plan =
+            planWinograd(target, shape, isFilterFixed, cycles))
+      best = {Algorithm::Winograd, *plan};
   if (target.hasTiles && shape.channels.estimate() >= minChannels &&
       (shape.channels * shape.getTaps()).estimate() <= maxTerms &&
       getCyclesOnTiles(target, shape, isFilterFixed) < margin * cycles)
     best = {Algorithm::Tiles};
   return best;
-}
-
-/// A filter that stays in L2 leaves the rest of it to a few patches. A larger
-/// one is fetched again for each block, so the blocks must be large.
-int64_t dlc::choosePatchesPerItem(const Target &target,
-                                  const ContractionShape &products,
-                                  int64_t points, RegisterTile tile) {
-  int64_t filterBytes = (products.channels * products.columns).getConstant() *
-                        points * floatBytes;
-  int64_t patches = 56;
-  if (filterBytes <= 4 * target.l2Bytes)
-    patches = filterBytes <= target.l2Bytes * 2 / 3 ? 12 : 24;
-  return int64_t(llvm::alignTo(patches, tile.height));
 }
 
 bool dlc::isWorthBanding(const Target &target, int64_t tensorBytes,

@@ -113,6 +113,12 @@ struct FormBands : dlc::impl::FormBandsBase<FormBands> {
   static bool canExtend(const Target &target, const Chain &chain,
                         FusedOp next) {
     FusedOp last = chain.stages.back();
+    // Its bands are whole patches, which leaves no room for another filter.
+    if (auto winograd =
+            llvm::dyn_cast_if_present<WinogradOp>(findAnchor(*last.getBody()));
+        winograd && (!isa<PoolOp>(findAnchor(*next.getBody())) ||
+                     !staysInL2(target, estimateBytes(winograd.getFilter()))))
+      return false;
     return chain.stages.size() < maxStages && last.getNumResults() == 1 &&
            last->hasOneUse() && getBandWindow(next, chain.axis) &&
            isWorthBanding(target, estimateBytes(last.getResult(0)),

@@ -6,9 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Invariance.h"
-#include "FilterTransform.h"
 #include "GpuProducts.h"
 #include "Panels.h"
+#include "Winograd.h"
 #include "dlc/NN/Rearranging.h"
 #include "dlc/NN/Region.h"
 #include "dlc/NN/Signature.h"
@@ -78,31 +78,6 @@ static Value buildContraction(Builder &builder, const Target &target,
   return contractPanels(
       builder, target, input, filter, window, groups,
       {width, blocks, depth, shape.pack, isOnTiles, isCopied});
-}
-
-static Value buildWinograd(Builder &builder, const Target &target, ConvOp op,
-                           const ContractionShape &shape,
-                           ArrayRef<int64_t> tile) {
-  int64_t width = chooseTile(target, getWinogradProducts(shape, tile)).vectors *
-                  target.lanes;
-  Extent panels = ceilDiv(shape.columns, width), taps = shape.getTaps();
-  Value filter =
-      builder.reshape(op.getFilter(), {taps, shape.channels, shape.columns});
-  filter = builder.transpose(splitAxis(builder, filter, 2, panels, width),
-                             {2, 0, 1, 3});
-  // Each point reads all of it.
-  filter = builder.map(Function::Copy, {filter});
-
-  ArrayRef<WindowAxis> window = op.getWindow();
-  filter = transformFilter(
-      builder, builder.reshape(filter, {panels, taps, shape.channels * width}),
-      window, tile, /*isTransposed=*/false);
-  filter = builder.reshape(filter, {panels, tile[0] + window[0].size - 1,
-                                    tile[1] + window[1].size - 1,
-                                    shape.channels, width});
-  return builder.make<WinogradOp>(op.getType(), op.getInput(), filter,
-                                  op.getWindow(), tile,
-                                  shape.columns.getConstant());
 }
 
 /// A convolution with one input channel in each group stays an nn.conv, whose
@@ -180,7 +155,7 @@ static Value select(const Target &target, Operation *op, bool isFilterFixed) {
         chooseAlgorithm(target, shape, conv && groups == 1, isFilterFixed);
   if (algorithm.kind == Algorithm::Winograd) {
     ++numWinograd;
-    return buildWinograd(builder, target, conv, shape, algorithm.patch);
+    return buildWinograd(builder, target, conv, shape, algorithm.winograd);
   }
   return buildContraction(builder, target, input, filter, shape, groups,
                           algorithm.kind, isFilterFixed);

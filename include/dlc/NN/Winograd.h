@@ -21,7 +21,7 @@ namespace dlc::nn {
 struct WinogradTransform {
   using Matrix = SmallVector<SmallVector<double, 8>, 8>;
 
-  /// There are transforms with 4, 6 and 8 points, and the trivial F(1, 1).
+  /// There are transforms with 4, 6, 8 and 10 points, and the trivial F(1, 1).
   static bool exists(int64_t outputs, int64_t taps);
   WinogradTransform(int64_t outputs, int64_t taps);
 

@@ -32,6 +32,8 @@ struct ContractionShape {
   int64_t getTaps() const;
   /// Whether each row reads only itself, so that all rows form one axis.
   bool isPointwise() const;
+  /// Whether all strides are 1.
+  bool isDense() const;
   /// With typical numbers for the run-time extents. A batch counts as 1.
   ContractionShape getTypical() const;
 };
@@ -43,6 +45,12 @@ struct RegisterTile {
   /// That keeps tiles full, but each row then needs an address of its own.
   bool wraps = false;
 };
+
+/// The widest tile. Registers must hold a row of its sums, one of the filter,
+/// and a number.
+inline int64_t getMostVectors(const Target &target) {
+  return std::min<int64_t>((target.registers - 1) / 2, 8);
+}
 
 /// The tile that takes the fewest cycles. Its width goes into the packed
 /// filter, so the generator asks again with `vectors` given.
@@ -64,10 +72,22 @@ int64_t chooseRowsPerItem(RegisterTile tile);
 int64_t chooseRowsPerOnlyPanel(const ContractionShape &shape,
                                RegisterTile tile);
 
+/// The cycles that the tiles take, if their operands are in the caches.
+double getArithmeticCycles(const Target &target, const ContractionShape &shape,
+                           RegisterTile tile);
+/// The same with the time to fetch weights from main memory, and from L3.
+double addFetching(double arithmetic, int64_t bytes, int64_t bytesAgain = 0);
+
+struct WinogradPlan {
+  /// The output pixels of a patch, down and across.
+  Axes patch;
+  /// The width of a panel.
+  int64_t vectors;
+};
+
 struct Algorithm {
   enum Kind : uint8_t { Direct, Winograd, Tiles } kind = Direct;
-  /// For Winograd, the pixels of a patch.
-  Axes patch = {};
+  WinogradPlan winograd = {};
 };
 
 /// The fastest for f32 that the precision allows. Winograd needs an image and
@@ -75,15 +95,11 @@ struct Algorithm {
 Algorithm chooseAlgorithm(const Target &target, const ContractionShape &shape,
                           bool allowsWinograd, bool isFilterFixed);
 
-/// The matrix product at each point of a Winograd convolution, with a row for
-/// each patch.
-ContractionShape getWinogradProducts(const ContractionShape &shape,
-                                     ArrayRef<int64_t> tile);
-
-/// How many patches a work item takes through one panel.
-int64_t choosePatchesPerItem(const Target &target,
-                             const ContractionShape &products, int64_t points,
-                             RegisterTile tile);
+/// Whether so many bytes that are read again and again stay in L2, beside what
+/// passes through it.
+inline bool staysInL2(const Target &target, int64_t bytes) {
+  return bytes <= target.l2Bytes * 2 / 3;
+}
 
 /// Whether a tensor between two kernels should only exist a band at a time,
 /// given the filters that each band then reads.

@@ -58,7 +58,7 @@ Value Accumulator::multiplyAdd(Value lhs, Value rhs, Value sum) {
 }
 
 void Accumulator::addProducts(const Extent &steps, Operand row, Operand column,
-                              function_ref<void()> prefetch) {
+                              KernelBuilder::Body prefetch) {
   auto addStep = [&](const Extent &step) {
     // LLVM would load this step's operands while the last step's still take up
     // their registers.
@@ -76,7 +76,7 @@ void Accumulator::addProducts(const Extent &steps, Operand row, Operand column,
   Extent iterations = floorDiv(steps, unrolling);
   builder.loop(iterations, [&](const Extent &iteration) {
     if (prefetch)
-      prefetch();
+      prefetch(iteration);
     for (int64_t step = 0; step < unrolling; ++step)
       addStep(iteration * unrolling + step);
   });

@@ -42,9 +42,9 @@ public:
   /// A vector for a row or for a column of the tile, at a step.
   using Operand = function_ref<Value(int64_t, const Extent &step)>;
   /// Adds the outer products of `steps` steps. `prefetch` is part of each
-  /// iteration.
+  /// iteration, and gets its number.
   void addProducts(const Extent &steps, Operand row, Operand column,
-                   function_ref<void()> prefetch = nullptr);
+                   KernelBuilder::Body prefetch = nullptr);
 
   void forEach(function_ref<void(int64_t row, int64_t column, Variable)> visit);
 

@@ -5,7 +5,8 @@
 // in the thread's scratch memory, and so in its cache.
 //
 // Windows make neighbouring bands overlap. A thread that goes on to the next
-// band keeps the shared rows instead of computing them again.
+// band keeps the shared rows instead of computing them again. The same goes for
+// the rows that a Winograd convolution computes ahead, to finish its patches.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +15,8 @@
 #include "dlc/NN/Region.h"
 #include "dlc/Support/ElementType.h"
 #include "dlc/Target/CostModel.h"
+
+#include <numeric>
 
 using namespace dlc;
 using namespace dlc::codegen;
@@ -46,6 +49,14 @@ private:
     return *getBandWindow(stages[stage], axis);
   }
 
+  /// The first stage computes up to a multiple of so many rows.
+  int64_t getGrain() {
+    auto op =
+        llvm::dyn_cast_if_present<WinogradOp>(findAnchor(*stages[0].getBody()));
+    return op ? op.getTile().front() : 1;
+  }
+
+  Extent chooseHeight();
   SmallVector<Extent> getHeights(const Extent &height);
   SmallVector<Extent> getOffsets(const Extent &height);
   SmallVector<Rows> getRows(const Extent &begin, const Extent &end);
@@ -65,6 +76,7 @@ SmallVector<Extent> BandGenerator::getHeights(const Extent &height) {
   for (size_t stage = stages.size() - 1; stage > 0; --stage)
     heights[stage - 1] = (heights[stage] - 1) * getWindow(stage).stride +
                          getWindow(stage).getSpan();
+  heights[0] += getGrain() - 1;
   return heights;
 }
 
@@ -98,6 +110,9 @@ SmallVector<Rows> BandGenerator::getRows(const Extent &begin,
                                               window.size - 1) +
               1)};
   }
+  if (int64_t grain = getGrain(); grain > 1)
+    rows[0].end = builder.name(
+        min(ceilDiv(rows[0].end, grain) * grain, getShape(0)[axis]));
   return rows;
 }
 
@@ -113,11 +128,22 @@ void BandGenerator::keepRows(size_t stage, Memory memory, const Extent &from,
                 });
 }
 
+Extent BandGenerator::chooseHeight() {
+  ArrayRef<Extent> shape = getShape(stages.size() - 1);
+  Extent height = chooseBandHeight(whole.target, shape[axis],
+                                   product(shape.take_front(axis)),
+                                   getOffsets(1).back() - getOffsets(0).back());
+  // Bands that advance by whole grains all do the same work.
+  int64_t unit = getGrain();
+  for (size_t stage = 1; stage < stages.size(); ++stage)
+    unit /= std::gcd(unit, getWindow(stage).stride);
+  return ceilDiv(height, unit) * unit;
+}
+
 KernelInfo BandGenerator::generate() {
   ArrayRef<Extent> shape = getShape(stages.size() - 1);
   ArrayRef<Extent> outer = shape.take_front(axis);
-  Extent height = chooseBandHeight(whole.target, shape[axis], product(outer),
-                                   getOffsets(1).back() - getOffsets(0).back());
+  Extent height = chooseHeight();
   SmallVector<Extent> offsets = getOffsets(height);
   Partition partition;
   partition.addAxis(product(outer), 1);
@@ -137,7 +163,7 @@ KernelInfo BandGenerator::generate() {
   };
   KernelInfo info = {.algorithm = "bands:", .items = partition.getItems()};
   DenseMap<Value, Buffer> buffers = whole.emitter.getBuffers();
-  bool overlaps = false;
+  bool overlaps = getGrain() > 1;
   for (size_t stage = 1; stage < stages.size(); ++stage)
     overlaps |= getWindow(stage).getSpan() != 1;
 

@@ -45,6 +45,8 @@ private:
   }
   void emitBox();
   Prefetcher prefetchNextBlock(const Extent &block);
+  void prefetchRows(ArrayRef<Index> tileRows, const Extent &firstChannel,
+                    const Extent &iteration);
   void forEachRegion(Region region, function_ref<void(const Region &)> body);
   void emitRegion(const Region &region, const Extent &block,
                   const Prefetcher &prefetcher);
@@ -151,6 +153,33 @@ Prefetcher ContractionGenerator::prefetchNextBlock(const Extent &block) {
           product(boxLimit)};
 }
 
+/// A tile reads a little of many rows, which hardware does not follow. If they
+/// come from main memory, each iteration asks for a line of some later rows.
+void ContractionGenerator::prefetchRows(ArrayRef<Index> tileRows,
+                                        const Extent &firstChannel,
+                                        const Extent &iteration) {
+  constexpr int64_t stepsPerLine = 16, tilesAhead = 2;
+  constexpr int64_t turns = stepsPerLine / Accumulator::unrolling;
+  if (!shape.isPointwise() || !generation.band.size.empty() ||
+      estimateBytes(op.getInput()) <= 4 * target.l2Bytes)
+    return;
+  auto locate = [&](const Extent &row) {
+    Index index = join({batch, getOutputRow({row}), firstChannel});
+    return emitter.getAccesses(op.getInput(), index).front();
+  };
+  auto [memory, offset] = locate(tileRows.front()[0]);
+  Extent pitch = locate(1).offset - locate(0).offset;
+  int64_t share = llvm::divideCeilSigned(std::ssize(tileRows), turns);
+  for (int64_t row = 0; row < share; ++row) {
+    Extent ahead =
+        tilesAhead * tile.height + mod(iteration, turns) * share + row;
+    prefetch(builder, memory,
+             offset + ahead * pitch +
+                 floorDiv(iteration, turns) * stepsPerLine * shape.pack,
+             1);
+  }
+}
+
 /// Extends `region`, which covers the first few axes, along the others.
 void ContractionGenerator::forEachRegion(
     Region region, function_ref<void(const Region &)> body) {
@@ -253,7 +282,10 @@ void ContractionGenerator::accumulate(Accumulator &sums,
                          getFilterIndex(block, tap, step, column));
     };
     sums.addProducts(steps, loadInput, loadFilter,
-                     [&] { prefetcher.advance(builder); });
+                     [&](const Extent &iteration) {
+                       prefetcher.advance(builder);
+                       prefetchRows(tileRows, firstChannel, iteration);
+                     });
   });
 }
 

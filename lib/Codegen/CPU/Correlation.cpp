@@ -193,7 +193,7 @@ void CorrelationGenerator::emitChunks(const Box &box) {
         generation, op.getOutput(),
         join({nextOutput.begin, group * columns + firstColumn}),
         product(nextOutput.size), blocks.columns, turns);
-    addChunk(getRows(number), [&] {
+    addChunk(getRows(number), [&](const Extent &) {
       input.advance(builder);
       output.advance(builder);
     });

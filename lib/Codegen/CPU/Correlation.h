@@ -20,7 +20,7 @@ protected:
   /// The pixels of the input that some rows read, and those of the output.
   virtual std::pair<Box, Box> getPixels(const Box &rows) = 0;
   /// Copies a chunk to scratch memory, and adds its products to the sums.
-  virtual void addChunk(const Box &rows, function_ref<void()> prefetch) = 0;
+  virtual void addChunk(const Box &rows, KernelBuilder::Body prefetch) = 0;
   /// How many rows of the output, and pixels of the input, a chunk may stage.
   virtual std::pair<Extent, Extent> countStaged() const = 0;
 

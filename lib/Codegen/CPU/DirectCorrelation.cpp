@@ -28,12 +28,12 @@ private:
   std::pair<Extent, Extent> countStaged() const override {
     return {product(chunk), product(inputChunk)};
   }
-  void addChunk(const Box &rows, function_ref<void()> prefetch) override;
+  void addChunk(const Box &rows, KernelBuilder::Body prefetch) override;
 
   void stageInput(const Box &source);
   void stageOutput(const Box &rows);
   void addTap(const Extent &panel, ArrayRef<Extent> tap, const Box &rows,
-              const Box &source, function_ref<void()> prefetch);
+              const Box &source, KernelBuilder::Body prefetch);
 
   Extent locateInput(ArrayRef<Extent> pixel) const {
     return getInputPlace(dot(pixel, getDenseStrides(inputChunk)));
@@ -82,7 +82,7 @@ void DirectCorrelation::stageOutput(const Box &rows) {
 
 void DirectCorrelation::addTap(const Extent &panel, ArrayRef<Extent> tap,
                                const Box &rows, const Box &source,
-                               function_ref<void()> prefetch) {
+                               KernelBuilder::Body prefetch) {
   // The rows of the chunk at which the tap is inside the input, and the staged
   // pixel that it reads at row 0. Along the batch, that is all of them.
   Index first = {0}, end = {rows.size[0]}, origin = {0};
@@ -124,7 +124,7 @@ void DirectCorrelation::addTap(const Extent &panel, ArrayRef<Extent> tap,
 }
 
 void DirectCorrelation::addChunk(const Box &rows,
-                                 function_ref<void()> prefetch) {
+                                 KernelBuilder::Body prefetch) {
   Box source = getCovered(rows);
   stageInput(source);
   stageOutput(rows);

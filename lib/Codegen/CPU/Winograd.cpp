@@ -16,6 +16,8 @@
 #include "Generators.h"
 #include "Transformer.h"
 
+#include "dlc/Target/Winograd.h"
+
 using namespace dlc;
 using namespace dlc::codegen;
 using namespace dlc::nn;
@@ -34,6 +36,7 @@ private:
   void multiply();
   Index getCorner(const Extent &patch);
   void transformOutput(const Extent &patch);
+  bool isStage() const { return !generation.band.size.empty(); }
 
   // Scratch memory holds the transformed input, and then the products. One
   // cache line between the points keeps them out of each other's cache sets.
@@ -46,6 +49,7 @@ private:
            patch * width;
   }
 
+  const Generation &generation;
   KernelBuilder &builder;
   ExpressionEmitter &emitter;
   WinogradOp op;
@@ -53,40 +57,39 @@ private:
   Memory scratch;
   Transformer down, across;
   ArrayRef<Extent> input, output;
-  int64_t points, width, paddedChannels, cachedElements;
+  int64_t width, paddedChannels, cachedElements;
+  WinogradBlocks blocks;
+  int64_t points = blocks.points;
   /// Images, and patches down and across each.
-  Shape patches;
-  ContractionShape products;
-  RegisterTile tile;
-  /// The most patches of one item.
-  Extent limit;
+  Shape patches = blocks.products.inputRows;
+  RegisterTile tile = blocks.tile;
+  Extent limit = blocks.patchesPerItem;
 
   // The work item.
   Extent first, count, panel;
 };
 } // namespace
 
+static ContractionShape describe(WinogradOp op) {
+  ArrayRef<Extent> input = shapeOf(op.getInput());
+  Window window(1);
+  llvm::append_range(window, op.getWindow());
+  return {Shape(input.drop_back()), window, input.back(), shapeOf(op).back()};
+}
+
 WinogradGenerator::WinogradGenerator(const Generation &generation,
                                      WinogradOp op)
-    : builder(generation.builder), emitter(generation.emitter), op(op),
-      lanes{generation.target.lanes},
+    : generation(generation), builder(generation.builder),
+      emitter(generation.emitter), op(op), lanes{generation.target.lanes},
       scratch{generation.scratch, builder.getF32Type()},
       down(builder, lanes.count, op.getTile()[0], op.getWindow()[0].size),
       across(builder, lanes.count, op.getTile()[1], op.getWindow()[1].size),
       input(shapeOf(op.getInput())), output(shapeOf(op)),
-      points(down.transform.getPoints() * across.transform.getPoints()),
       width(shapeOf(op.getFilter()).back().getConstant()),
       paddedChannels(int64_t(llvm::alignTo(input.back().getConstant(), gap))),
       cachedElements(generation.target.l2Bytes / int64_t(sizeof(float))),
-      patches{output[0], ceilDiv(output[1], op.getTile()[0]),
-              ceilDiv(output[2], op.getTile()[1])},
-      products{patches, Window(3), input.back(), output.back()},
-      tile(chooseTile(generation.target, products, width / lanes.count)) {
-  Extent even = splitEvenly(
-      product(patches),
-      choosePatchesPerItem(generation.target, products, points, tile));
-  limit = ceilDiv(even, tile.height) * tile.height;
-}
+      blocks(generation.target, describe(op),
+             {Axes(op.getTile()), width / lanes.count}) {}
 
 /// The first output pixel of a patch, which is numbered within the item.
 Index WinogradGenerator::getCorner(const Extent &patch) {
@@ -124,6 +127,8 @@ void WinogradGenerator::prefetchPixels(const Extent &point, const Extent &from,
       prefetch(builder, memory, offset, input.back().getConstant());
     });
   });
+  if (isStage())
+    return;
   builder.ifAtLeast(point, points - pixels, [&] {
     forEachPixel(point - (points - pixels), 0, [&](const Index &pixel) {
       emitter.prefetchResults(join({pixel, panel * width}), width);
@@ -161,7 +166,8 @@ void WinogradGenerator::multiply() {
   builder.loop(points, [&](const Extent &point) {
     Index at = delinearize(point, shapeOf(op.getFilter()).slice(1, 2));
     forEachTile(
-        builder, count, getTileHeights(patches, /*isOneRun=*/true, tile.height),
+        builder, count,
+        getTileHeights(patches, /*isOneRun=*/!isStage(), tile.height),
         [&](const Extent &patch, int64_t height) {
           builder.ifAtLeast(product(input) + product(output), cachedElements,
                             [&] { prefetchPixels(point, patch, height); });
@@ -177,8 +183,9 @@ void WinogradGenerator::multiply() {
                 {panel, at[0], at[1], channel, vector * lanes.count + lane},
                 lanes);
           };
-          sums.addProducts(channels, loadInput, loadFilter,
-                           [&] { prefetcher.advance(builder); });
+          sums.addProducts(
+              channels, loadInput, loadFilter,
+              [&](const Extent &) { prefetcher.advance(builder); });
           sums.forEach([&](int64_t row, int64_t vector, Variable sum) {
             store(builder, scratch,
                   getProductPlace(point, patch + row) + vector * lanes.count +
@@ -193,6 +200,7 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
   Index corner = getCorner(patch);
   int64_t height = down.transform.getPoints();
   int64_t length = across.transform.getPoints();
+  Extent firstRow = generation.locate(Index(2))[1];
   Extent columns = min(width, output.back() - panel * width);
   builder.loop(ceilDiv(columns, lanes.count), [&](const Extent &vector) {
     Extent place = vector * lanes.count + builder.getLane(lanes.count);
@@ -213,7 +221,7 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
                        : lanes.where(builder, channel, output.back());
     for (auto [row, values] : llvm::enumerate(rows)) {
       Extent y = corner[1] + int64_t(row);
-      builder.ifAtLeast(output[1] - 1, y, [&] {
+      builder.ifAtLeast(min(output[1] - 1 - y, y - firstRow), 0, [&] {
         Vectors pixels = across.toOutputs(values);
         for (auto [column, pixel] : llvm::enumerate(pixels)) {
           Extent x = corner[2] + int64_t(column);
@@ -228,25 +236,36 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
 
 KernelInfo WinogradGenerator::generate() {
   Extent panels = shapeOf(op.getFilter()).front();
+  // The patches to compute, which also for a band lie one after another.
+  Extent start, total = product(patches);
+  if (isStage()) {
+    auto [begin, size] = generation.band;
+    Extent top = floorDiv(begin[1], op.getTile()[0]);
+    Extent bottom = ceilDiv(begin[1] + size[1], op.getTile()[0]);
+    start = builder.name((begin[0] * patches[1] + top) * patches[2]);
+    total = builder.name((bottom - top) * patches[2] * min(size[1], 1));
+  }
   Partition partition;
-  partition.addAxis(product(patches), limit);
+  partition.addAxis(total, limit);
   partition.addAxis(panels, 1);
-  Extent item = builder.getItem(partition.getItems());
-  Box box = partition.getBox(builder, item);
-  first = box.begin[0];
-  count = box.size[0];
-  panel = box.begin[1];
 
-  // The items of this block are the `panels` from `sibling` on.
-  Extent sibling = item - panel;
-  Extent previous = builder.getPreviousItem();
-  builder.ifAtLeast(
-      max(sibling - 1 - previous, previous - sibling - panels), 0, [&] {
-        builder.loop(count,
-                     [&](const Extent &patch) { transformInput(patch); });
-      });
-  multiply();
-  builder.loop(count, [&](const Extent &patch) { transformOutput(patch); });
+  generation.forEachItem(partition.getItems(), [&](const Extent &item,
+                                                   const Extent &previous) {
+    Box box = partition.getBox(builder, item);
+    first = start + box.begin[0];
+    count = box.size[0];
+    panel = box.begin[1];
+
+    // The items of this block are the `panels` from `sibling` on.
+    Extent sibling = item - panel;
+    builder.ifAtLeast(
+        max(sibling - 1 - previous, previous - sibling - panels), 0, [&] {
+          builder.loop(count,
+                       [&](const Extent &patch) { transformInput(patch); });
+        });
+    multiply();
+    builder.loop(count, [&](const Extent &patch) { transformOutput(patch); });
+  });
 
   ArrayRef<WindowAxis> window = op.getWindow();
   return {.algorithm =

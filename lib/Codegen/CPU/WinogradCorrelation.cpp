@@ -30,7 +30,7 @@ private:
   std::pair<Extent, Extent> countStaged() const override {
     return {getStaged(product(points), 0), getStaged(product(points), 0)};
   }
-  void addChunk(const Box &rows, function_ref<void()> prefetch) override;
+  void addChunk(const Box &rows, KernelBuilder::Body prefetch) override;
 
   void stagePatch(const Index &corner, const Extent &number);
   /// An odd distance keeps the points out of each other's cache sets.
@@ -87,7 +87,7 @@ void WinogradCorrelation::stagePatch(const Index &corner,
 }
 
 void WinogradCorrelation::addChunk(const Box &rows,
-                                   function_ref<void()> prefetch) {
+                                   KernelBuilder::Body prefetch) {
   builder.loopNest(
       Index(rows.size.size()), rows.size, [&](ArrayRef<Extent> offset) {
         Index corner = shift(Index(offset), rows.begin);

@@ -100,8 +100,9 @@ def NN_ContractOp : NN_Op<"contract"> {
 def NN_WinogradOp : NN_Op<"winograd"> {
   let summary = "A 2-D convolution of stride 1 with a transformed filter";
   let description = [{
-    The output is computed in patches of `tile` pixels. The filter is
-    (panels, points, points, C, width); dlc/NN/Winograd.h has the transforms.
+    The output is computed in patches of `tile` pixels, with the transforms of
+    dlc/NN/Winograd.h. The input has groups * K channels, and the result
+    groups * columns. The filter is (groups * panels, points, points, K, width).
   }];
   let arguments = (ins NN_Tensor:$input, NN_Tensor:$filter,
                        NN_WindowAttr:$window, DenseI64ArrayAttr:$tile,

@@ -93,12 +93,17 @@ TensorType WinogradOp::inferType(ShapeSolver &solver) {
     points.push_back(outputs + axis.size - 1);
   }
   Extent width = shapeOf(getFilter()).back(), columns = int64_t(getColumns());
-  require(isStatic(shapeOf(getFilter())) && width != 0,
-          "the filter's shape must be fixed");
-  solver.equate(shapeOf(getFilter()),
-                join({ceilDiv(columns, width), points, {input.back(), width}}),
-                "the filter");
-  return TensorType::get(join({input.front(), spatial, columns}),
+  Extent depth = shapeOf(getFilter())[3];
+  require(isStatic(shapeOf(getFilter())) && input.back().isConstant() &&
+              width * depth != 0,
+          "the channels and the filter's shape must be fixed");
+  Extent groups = max(floorDiv(input.back(), depth), 1);
+  solver.equate(input.back(), groups * depth, "the input's channels");
+  solver.equate(
+      shapeOf(getFilter()),
+      join({groups * ceilDiv(columns, width), points, {depth, width}}),
+      "the filter");
+  return TensorType::get(join({input.front(), spatial, groups * columns}),
                          elementTypeOf(getInput()));
 }
 
@@ -110,7 +115,10 @@ void WinogradOp::evaluate(const Evaluation &evaluation) {
   WinogradTransform down(tile[0], window[0].size),
       across(tile[1], window[1].size);
   Axes points = {down.getPoints(), across.getPoints()};
-  int64_t channels = input.shape.back(), width = filter.shape.back();
+  int64_t channels = input.shape.back(), depth = filter.shape[3];
+  auto columns = int64_t(getColumns());
+  int64_t width = filter.shape.back();
+  int64_t panels = llvm::divideCeilSigned(columns, width);
   Axes tiles = {result.shape[0],
                 llvm::divideCeilSigned(result.shape[1], tile[0]),
                 llvm::divideCeilSigned(result.shape[2], tile[1])};
@@ -128,11 +136,13 @@ void WinogradOp::evaluate(const Evaluation &evaluation) {
                                   input[source];
       });
       for (int64_t column = 0; column < result.shape.back(); ++column) {
-        const double *weights =
-            &filter[{column / width, point[0], point[1], 0, column % width}];
+        int64_t group = column / columns, place = column % columns;
+        const double *weights = &filter[{group * panels + place / width,
+                                         point[0], point[1], 0, place % width}];
         double sum = 0;
-        for (int64_t channel = 0; channel < channels; ++channel)
-          sum += transformed[channel] * weights[channel * width];
+        for (int64_t channel = 0; channel < depth; ++channel)
+          sum +=
+              transformed[group * depth + channel] * weights[channel * width];
         forEachIndex(tile, [&](const Axes &to) {
           Axes target = {image, y + to[0], x + to[1], column};
           if (result.contains(target))

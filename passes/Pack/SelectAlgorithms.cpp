@@ -150,9 +150,13 @@ static Value select(const Target &target, Operation *op, bool isFilterFixed) {
     llvm::append_range(window, conv.getWindow());
   ContractionShape shape = describe(target, input, filter, window, groups);
   Algorithm algorithm;
+  // Phases would interleave the channels of groups, and the transforms of a
+  // narrow group would use little of each vector and cache line.
+  bool allowsWinograd =
+      conv && (groups == 1 ||
+               (shape.isDense() && shape.channels.isAtLeast(target.lanes / 2)));
   if (elementTypeOf(input).isF32())
-    algorithm =
-        chooseAlgorithm(target, shape, conv && groups == 1, isFilterFixed);
+    algorithm = chooseAlgorithm(target, shape, allowsWinograd, isFilterFixed);
   if (algorithm.kind == Algorithm::Winograd) {
     ++numWinograd;
     return buildWinograd(builder, target, conv, shape, algorithm.winograd);

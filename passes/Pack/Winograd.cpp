@@ -10,8 +10,9 @@
 using namespace dlc;
 using namespace dlc::nn;
 
-/// From (outer, down, across, C, inner) to (outer, pixels, phases * C, inner).
-/// Zeros fill what the pixels lack.
+/// From (outer, down, across, C, inner) to (outer, pixels, phases, C, inner),
+/// with zeros for what is lacking. The phases across come first, which keeps
+/// the order of each line and so makes the copy cheap.
 static Value splitPhases(Builder &builder, Value tensor,
                          ArrayRef<Extent> pixels, ArrayRef<WindowAxis> window) {
   Shape shape(shapeOf(tensor));
@@ -21,16 +22,18 @@ static Value splitPhases(Builder &builder, Value tensor,
       {shape[0], pixels[0] * down, pixels[1] * across, shape[3], shape[4]});
   tensor = builder.reshape(tensor, {shape[0], pixels[0], down, pixels[1],
                                     across, shape[3], shape[4]});
-  return builder.transpose(tensor, {0, 1, 3, 2, 4, 5, 6});
+  return builder.transpose(tensor, {0, 1, 3, 4, 2, 5, 6});
 }
 
-static Value packFilter(Builder &builder, Value filter,
+static Value packFilter(Builder &builder, Value filter, int64_t groups,
                         const ContractionShape &shape, ArrayRef<int64_t> patch,
                         int64_t width) {
-  Extent panels = ceilDiv(shape.columns, width), taps = shape.getTaps();
-  filter = builder.reshape(filter, {taps, shape.channels, shape.columns});
-  filter = builder.transpose(splitAxis(builder, filter, 2, panels, width),
-                             {2, 0, 1, 3});
+  Extent taps = shape.getTaps(), perGroup = ceilDiv(shape.columns, width);
+  Extent panels = perGroup * groups;
+  filter =
+      builder.reshape(filter, {taps, shape.channels, groups, shape.columns});
+  filter = builder.transpose(splitAxis(builder, filter, 3, perGroup, width),
+                             {2, 3, 0, 1, 4});
   // Each point reads all of it.
   filter = builder.map(Function::Copy, {filter});
 
@@ -62,9 +65,9 @@ Value dlc::buildWinograd(Builder &builder, const Target &target, ConvOp op,
                          builder.reshape(filter, join({{1}, shapeOf(filter)})),
                          toShape(getSizes(window)), strided);
   }
-  return builder.make<WinogradOp>(op.getType(), input,
-                                  packFilter(builder, filter, dense, plan.patch,
-                                             plan.vectors * target.lanes),
-                                  window, plan.patch,
-                                  shape.columns.getConstant());
+  return builder.make<WinogradOp>(
+      op.getType(), input,
+      packFilter(builder, filter, int64_t(op.getGroups()), dense, plan.patch,
+                 plan.vectors * target.lanes),
+      window, plan.patch, shape.columns.getConstant());
 }

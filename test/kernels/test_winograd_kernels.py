@@ -1,4 +1,4 @@
-"""Winograd's longest transforms, strided layers, and pooling in the same kernel."""
+"""Winograd's longest transforms, strides and groups, and pooling in the same kernel."""
 
 import re
 
@@ -65,6 +65,21 @@ def test_strides(image, runs, cpu, tmp_path):
     module.output("even", nn.conv(x, 58, (4, 4), stride=2, low=1, high=1))
     module.output("one_way", nn.conv(x, 58, (3, 5), stride=(1, 2), high=(1, 0)))
     assert len(list_points(emit("pack", module, tmp_path, cpu))) == 4
+    check_library(module, tmp_path, cpu, runs, "high")
+
+
+@pytest.mark.parametrize(
+    ("image", "runs"),
+    [((2, 23, 19), [{}]), ((N, H, W), SIZES)],
+    ids=["fixed", "run_time"],
+)
+def test_groups(image, runs, cpu, tmp_path):
+    module = nn.Module()
+    for groups, depth, columns in [(2, 24, 58), (3, 58, 24), (32, 16, 16)]:
+        x = module.input(*image, groups * depth)
+        y = nn.conv(x, groups * columns, (3, 3), groups, low=1, high=1)
+        module.output(f"y{groups}", nn.per_channel("add", y))
+    assert len(list_points(emit("pack", module, tmp_path, cpu))) == 3
     check_library(module, tmp_path, cpu, runs, "high")
 
 

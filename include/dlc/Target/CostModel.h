@@ -90,8 +90,8 @@ struct Algorithm {
   WinogradPlan winograd = {};
 };
 
-/// The fastest for f32 that the precision allows. Winograd needs an image and
-/// one group; a filter that is not fixed is packed in each run.
+/// The fastest for f32 that the precision allows. A filter that is not fixed
+/// is packed in each run.
 Algorithm chooseAlgorithm(const Target &target, const ContractionShape &shape,
                           bool allowsWinograd, bool isFilterFixed);
 

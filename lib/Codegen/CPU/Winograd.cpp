@@ -57,7 +57,11 @@ private:
   Memory scratch;
   Transformer down, across;
   ArrayRef<Extent> input, output;
+  /// Of one group.
+  Extent channels, columns;
   int64_t width, paddedChannels, cachedElements;
+  Extent groups = floorDiv(input.back(), channels);
+  Extent panels = ceilDiv(columns, width);
   WinogradBlocks blocks;
   int64_t points = blocks.points;
   /// Images, and patches down and across each.
@@ -66,7 +70,7 @@ private:
   Extent limit = blocks.patchesPerItem;
 
   // The work item.
-  Extent first, count, panel;
+  Extent first, count, group, panel;
 };
 } // namespace
 
@@ -74,7 +78,8 @@ static ContractionShape describe(WinogradOp op) {
   ArrayRef<Extent> input = shapeOf(op.getInput());
   Window window(1);
   llvm::append_range(window, op.getWindow());
-  return {Shape(input.drop_back()), window, input.back(), shapeOf(op).back()};
+  return {Shape(input.drop_back()), window, shapeOf(op.getFilter())[3],
+          int64_t(op.getColumns())};
 }
 
 WinogradGenerator::WinogradGenerator(const Generation &generation,
@@ -85,8 +90,9 @@ WinogradGenerator::WinogradGenerator(const Generation &generation,
       down(builder, lanes.count, op.getTile()[0], op.getWindow()[0].size),
       across(builder, lanes.count, op.getTile()[1], op.getWindow()[1].size),
       input(shapeOf(op.getInput())), output(shapeOf(op)),
+      channels(shapeOf(op.getFilter())[3]), columns(int64_t(op.getColumns())),
       width(shapeOf(op.getFilter()).back().getConstant()),
-      paddedChannels(int64_t(llvm::alignTo(input.back().getConstant(), gap))),
+      paddedChannels(int64_t(llvm::alignTo(channels.getConstant(), gap))),
       cachedElements(generation.target.l2Bytes / int64_t(sizeof(float))),
       blocks(generation.target, describe(op),
              {Axes(op.getTile()), width / lanes.count}) {}
@@ -115,7 +121,7 @@ void WinogradGenerator::prefetchPixels(const Extent &point, const Extent &from,
           shift(getCorner(patch), join({{0}, delinearize(pixel, patchShape)})));
     });
   };
-  Extent isLastPanel = panel - (shapeOf(op.getFilter()).front() - 1);
+  Extent isLastPanel = panel - (panels - 1);
   builder.ifAtLeast(min(pixels - 1 - point, isLastPanel), 0, [&] {
     forEachPixel(point, limit, [&](Index pixel) {
       // The lower right pixels are those that no earlier patch has read.
@@ -123,15 +129,17 @@ void WinogradGenerator::prefetchPixels(const Extent &point, const Extent &from,
            llvm::zip(llvm::drop_begin(pixel), op.getWindow()))
         coordinate += axis.size - 1 - axis.low;
       auto [memory, offset] =
-          emitter.getAccesses(op.getInput(), join({pixel, {0}})).front();
-      prefetch(builder, memory, offset, input.back().getConstant());
+          emitter.getAccesses(op.getInput(), join({pixel, group * channels}))
+              .front();
+      prefetch(builder, memory, offset, channels.getConstant());
     });
   });
   if (isStage())
     return;
   builder.ifAtLeast(point, points - pixels, [&] {
     forEachPixel(point - (points - pixels), 0, [&](const Index &pixel) {
-      emitter.prefetchResults(join({pixel, panel * width}), width);
+      emitter.prefetchResults(join({pixel, group * columns + panel * width}),
+                              width);
     });
   });
 }
@@ -141,11 +149,11 @@ void WinogradGenerator::transformInput(const Extent &patch) {
   for (auto [coordinate, axis] :
        llvm::zip(llvm::drop_begin(corner), op.getWindow()))
     coordinate = coordinate - axis.low;
-  forEachVector(builder, 0, input.back(), lanes.count,
+  forEachVector(builder, 0, channels, lanes.count,
                 [&](const Extent &channel, Lanes active) {
                   transformPatch(emitter, op.getInput(),
-                                 join({corner, channel}), active, down, across,
-                                 Transformer::Input,
+                                 join({corner, group * channels + channel}),
+                                 active, down, across, Transformer::Input,
                                  [&](int64_t point, Value value) {
                                    store(builder, scratch,
                                          getInputPlace(point, patch) + channel,
@@ -155,9 +163,10 @@ void WinogradGenerator::transformInput(const Extent &patch) {
 }
 
 void WinogradGenerator::multiply() {
-  Extent lane = builder.getLane(lanes.count), channels = input.back();
+  Extent lane = builder.getLane(lanes.count);
+  Extent own = group * panels + panel;
   auto [filter, start] =
-      emitter.getAccesses(op.getFilter(), {panel, 0, 0, 0, 0}).front();
+      emitter.getAccesses(op.getFilter(), {own, 0, 0, 0, 0}).front();
   // The filter is read front to back, and fetched well ahead.
   constexpr int64_t distance = 32768;
   Prefetcher prefetcher(builder, filter, start + distance, tile.height,
@@ -180,7 +189,7 @@ void WinogradGenerator::multiply() {
           auto loadFilter = [&](int64_t vector, const Extent &channel) {
             return emitter.evaluate(
                 op.getFilter(),
-                {panel, at[0], at[1], channel, vector * lanes.count + lane},
+                {own, at[0], at[1], channel, vector * lanes.count + lane},
                 lanes);
           };
           sums.addProducts(
@@ -201,8 +210,8 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
   int64_t height = down.transform.getPoints();
   int64_t length = across.transform.getPoints();
   Extent firstRow = generation.locate(Index(2))[1];
-  Extent columns = min(width, output.back() - panel * width);
-  builder.loop(ceilDiv(columns, lanes.count), [&](const Extent &vector) {
+  Extent used = min(width, columns - panel * width);
+  builder.loop(ceilDiv(used, lanes.count), [&](const Extent &vector) {
     Extent place = vector * lanes.count + builder.getLane(lanes.count);
     SmallVector<Vectors> rows(op.getTile()[0]);
     for (int64_t column = 0; column < length; ++column) {
@@ -216,9 +225,9 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
     }
 
     Extent channel = panel * width + place;
-    Lanes active = mod(output.back(), lanes.count) == 0
+    Lanes active = mod(columns, lanes.count) == 0
                        ? lanes
-                       : lanes.where(builder, channel, output.back());
+                       : lanes.where(builder, channel, columns);
     for (auto [row, values] : llvm::enumerate(rows)) {
       Extent y = corner[1] + int64_t(row);
       builder.ifAtLeast(min(output[1] - 1 - y, y - firstRow), 0, [&] {
@@ -226,7 +235,8 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
         for (auto [column, pixel] : llvm::enumerate(pixels)) {
           Extent x = corner[2] + int64_t(column);
           builder.ifAtLeast(output[2] - 1, x, [&] {
-            emitter.storeResults({corner[0], y, x, channel}, active, pixel);
+            emitter.storeResults({corner[0], y, x, group * columns + channel},
+                                 active, pixel);
           });
         }
       });
@@ -235,7 +245,6 @@ void WinogradGenerator::transformOutput(const Extent &patch) {
 }
 
 KernelInfo WinogradGenerator::generate() {
-  Extent panels = shapeOf(op.getFilter()).front();
   // The patches to compute, which also for a band lie one after another.
   Extent start, total = product(patches);
   if (isStage()) {
@@ -246,15 +255,17 @@ KernelInfo WinogradGenerator::generate() {
     total = builder.name((bottom - top) * patches[2] * min(size[1], 1));
   }
   Partition partition;
+  partition.addAxis(groups, 1);
   partition.addAxis(total, limit);
   partition.addAxis(panels, 1);
 
   generation.forEachItem(partition.getItems(), [&](const Extent &item,
                                                    const Extent &previous) {
     Box box = partition.getBox(builder, item);
-    first = start + box.begin[0];
-    count = box.size[0];
-    panel = box.begin[1];
+    group = box.begin[0];
+    first = start + box.begin[1];
+    count = box.size[1];
+    panel = box.begin[2];
 
     // The items of this block are the `panels` from `sibling` on.
     Extent sibling = item - panel;
@@ -268,13 +279,12 @@ KernelInfo WinogradGenerator::generate() {
   });
 
   ArrayRef<WindowAxis> window = op.getWindow();
-  return {.algorithm =
-              llvm::formatv("winograd {0}x{1}, {2}x{3}", op.getTile()[0],
-                            op.getTile()[1], tile.height, width),
-          .items = partition.getItems(),
-          .flops = product(output) * input.back() * window[0].size *
-                   window[1].size * 2,
-          .scratchBytes = getProductPlace(points, 0) * int64_t(sizeof(float))};
+  return {
+      .algorithm = llvm::formatv("winograd {0}x{1}, {2}x{3}", op.getTile()[0],
+                                 op.getTile()[1], tile.height, width),
+      .items = partition.getItems(),
+      .flops = product(output) * channels * window[0].size * window[1].size * 2,
+      .scratchBytes = getProductPlace(points, 0) * int64_t(sizeof(float))};
 }
 
 KernelInfo codegen::generateWinograd(const Generation &generation,

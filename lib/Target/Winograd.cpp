@@ -82,7 +82,7 @@ static SmallVector<Axes> listPatches(const ContractionShape &shape) {
 static double getCycles(const Target &target, const ContractionShape &shape,
                         const WinogradPlan &plan, bool isFilterFixed) {
   // To compute one transformed weight, and store it.
-  constexpr double cyclesPerWeight = 1.5;
+  constexpr double cyclesPerWeight = 3;
   // Of a transform, for one point and one vector of channels. A long axis takes
   // more operations, and with a second one outgrows the registers.
   double transformCycles = 4;

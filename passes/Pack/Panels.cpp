@@ -27,11 +27,7 @@ Value dlc::contractPanels(Builder &builder, const Target &target, Value input,
   Axes order = llvm::to_vector<4>(llvm::seq(batchRank));
   for (int64_t axis : {4, 5, 1, 0, 2, 6, 3})
     order.push_back(batchRank + axis);
-  filter = builder.reshape(builder.transpose(filter, order),
-                           join({shapeOf(input).take_front(batchRank),
-                                 {groups, count, blocks},
-                                 sizes,
-                                 {depth, width * pack}}));
+  filter = builder.transpose(filter, order);
   if (isCopied)
     filter = builder.map(Function::Copy, {filter});
 
@@ -45,6 +41,14 @@ Value dlc::contractPanels(Builder &builder, const Target &target, Value input,
       residue = builder.cast(
           builder.sub(exact, builder.cast(filter, elementTypeOf(exact))), bf16);
   }
-  return builder.make<ContractOp>(input.getType(), input, filter, residue,
-                                  window, columns, isOnTiles);
+  // Merged last, so that a copy can run its lanes along the width alone.
+  auto merge = [&](Value piece) {
+    return builder.reshape(piece, join({shapeOf(input).take_front(batchRank),
+                                        {groups, count, blocks},
+                                        sizes,
+                                        {depth, width * pack}}));
+  };
+  return builder.make<ContractOp>(input.getType(), input, merge(filter),
+                                  residue ? merge(residue) : residue, window,
+                                  columns, isOnTiles);
 }

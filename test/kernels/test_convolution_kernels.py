@@ -85,6 +85,13 @@ def test_high_precision(image, runs, cpu, tmp_path):
     check_library(module, tmp_path, cpu, runs, precision="high")
 
 
+def test_rows_that_are_prefetched(cpu, tmp_path):
+    """The last tiles ask for rows past the end, which must not be touched."""
+    module = nn.Module()
+    module.output("y", nn.conv(module.input(1, H, W, 58), 3, (1, 1)))
+    check_library(module, tmp_path, cpu, [{"H": 1, "W": 1}, {"H": 9, "W": 37}])
+
+
 def test_oldest_x86(tmp_path):
     layers = {name: DENSE[name] for name in ("stem", "ragged_panels")}
     layers["depthwise"] = DEPTHWISE["depthwise"]

@@ -26,8 +26,26 @@ using namespace dlc::nn;
 #define DEBUG_TYPE "skip-unread-pixels"
 ALWAYS_ENABLED_STATISTIC(numThinned, "Ops that compute fewer pixels");
 
+/// Larger steps gain nothing more, and their products could overflow.
+static constexpr int64_t maxStep = 16;
+
 static Window getWindow(Operation *op) {
   return Window(op->getAttrOfType<WindowAttr>("window").getAxes());
+}
+
+static bool canBeThinned(Operation *op) {
+  return isElementwise(op) ||
+         (isa<ConvOp, PoolOp>(op) &&
+          llvm::all_of(getWindow(op), [](const WindowAxis &axis) {
+            return axis.stride <= maxStep;
+          }));
+}
+
+static Shape getThinnedShape(Value value, ArrayRef<int64_t> step) {
+  Shape shape;
+  for (auto [extent, each] : llvm::zip_equal(shapeOf(value), step))
+    shape.push_back(ceilDiv(extent, each));
+  return shape;
 }
 
 namespace {
@@ -35,7 +53,7 @@ class Thinner {
 public:
   explicit Thinner(mlir::Block &body) {
     for (Operation &op : llvm::reverse(body))
-      if (isElementwise(&op) || isa<ConvOp, PoolOp>(op))
+      if (canBeThinned(&op))
         findSteps(op.getResult(0));
   }
 
@@ -71,8 +89,6 @@ Axes Thinner::getStepsReadBy(mlir::OpOperand &use) const {
 }
 
 void Thinner::findSteps(Value value) {
-  // Larger steps gain nothing more, and their products could overflow.
-  constexpr int64_t maxStep = 16;
   Axes common(rankOf(value), 0);
   for (mlir::OpOperand &use : value.getUses())
     for (auto [step, read] : llvm::zip_equal(common, getStepsReadBy(use)))
@@ -85,13 +101,10 @@ void Thinner::findSteps(Value value) {
 /// Fills and broadcasts stay what they are, for the passes that look for them.
 Value Thinner::takeEvery(Builder &builder, Value value,
                          ArrayRef<int64_t> step) const {
-  Shape shape;
+  Shape shape = getThinnedShape(value, step);
   Axes rest;
-  for (auto [extent, wanted, done] :
-       llvm::zip_equal(shapeOf(value), step, getSteps(value))) {
-    shape.push_back(ceilDiv(extent, wanted));
+  for (auto [wanted, done] : llvm::zip_equal(step, getSteps(value)))
     rest.push_back(wanted / done);
-  }
   if (auto fill = value.getDefiningOp<FillOp>())
     return builder.fill(fill.getNumber(), shape, elementTypeOf(value));
   if (auto broadcast = value.getDefiningOp<BroadcastOp>()) {
@@ -130,6 +143,8 @@ bool Thinner::thin(Operation *op) {
                   ? builder.conv(input, conv.getFilter(), window,
                                  int64_t(conv.getGroups()))
                   : builder.pool(cast<PoolOp>(op).getCombiner(), input, window);
+    // Equal run-time extents may be written in different ways.
+    rebuilt = builder.conform(rebuilt, getThinnedShape(result, step));
   }
 
   if (steps.contains(result)) {

@@ -12,10 +12,10 @@ from bench import costs, machine
 from bench.networks import BENCH_DIR, NETWORKS, Network
 from bench.options import hold_peers_to, race_parser, some_of
 from bench.prepare import entrants_for, generate_missing
-from bench.race import race
+from bench.race import Entrant, WorkerError, race
 from bench.report import details, summary
 from bench.sides import SIDES, Side
-from bench.standings import Results, wrong_outputs
+from bench.standings import Results, threads_text, wrong_outputs
 from harness.corpus import ABSENT, corpus_models
 
 COST_NETWORK = "resnet50"
@@ -44,6 +44,32 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def race_survivors(
+    network: Network,
+    entrants: dict[str, Entrant],
+    absent: dict[str, str],
+    threads: int,
+    rounds: int,
+) -> dict[str, Any]:
+    """If a peer dies, the race starts again without it, and the report says so."""
+    try:
+        results = race(network, entrants, threads, rounds)
+    except WorkerError as error:
+        if entrants[error.name].side.is_ours:
+            raise
+        others = {name: each for name, each in entrants.items() if name != error.name}
+        reason = f"{error}, on {threads_text(threads)}"
+        print(reason, file=sys.stderr)
+        absent = absent | {error.name: reason}
+        return race_survivors(network, others, absent, threads, rounds)
+    return {
+        "network": network.name,
+        "threads": threads,
+        "sides": {name: asdict(result) for name, result in results.items()},
+        "absent": absent,
+    }
+
+
 def run_races(
     networks: Sequence[Network], sides: Sequence[Side], options: argparse.Namespace
 ) -> list[dict[str, Any]]:
@@ -52,15 +78,8 @@ def run_races(
         print(f"Racing {network.name}", file=sys.stderr)
         entrants, absent = entrants_for(network, sides, options.cpu)
         for threads in options.threads:
-            results = race(network, entrants, threads, options.rounds)
-            by_side = {name: asdict(result) for name, result in results.items()}
             races.append(
-                {
-                    "network": network.name,
-                    "threads": threads,
-                    "sides": by_side,
-                    "absent": absent,
-                }
+                race_survivors(network, entrants, absent, threads, options.rounds)
             )
     return races
 

@@ -39,11 +39,17 @@ class Result:
     times: list[float] = field(default_factory=list)  # Seconds a run, by round.
 
 
+class WorkerError(RuntimeError):
+    def __init__(self, name: str, status: int) -> None:
+        super().__init__(f"{name}'s process ended with status {status}")
+        self.name = name
+
+
 class Worker:
     """The race's end of a `bench.worker` process."""
 
-    def __init__(self, process: subprocess.Popen[str]) -> None:
-        self.process = process
+    def __init__(self, name: str, process: subprocess.Popen[str]) -> None:
+        self.name, self.process = name, process
         self.result = Result(**json.loads(self._answer_then_stop()))
 
     def take_turn(self) -> float:
@@ -55,7 +61,7 @@ class Worker:
         assert self.process.stdout
         answer = self.process.stdout.readline()
         if not answer:
-            raise RuntimeError(f"a worker failed: {self.process.args!r}")
+            raise WorkerError(self.name, self.process.wait())
         self.process.send_signal(signal.SIGSTOP)
         os.waitpid(self.process.pid, os.WUNTRACED)
         return str(answer)
@@ -97,7 +103,7 @@ def race(
             name: stack.enter_context(worker_process(network, entrant, threads))
             for name, entrant in entrants.items()
         }
-        workers = {name: Worker(process) for name, process in processes.items()}
+        workers = {name: Worker(name, process) for name, process in processes.items()}
         order = list(workers)
         for done in range(rounds):
             if done == QUALIFYING_ROUNDS:

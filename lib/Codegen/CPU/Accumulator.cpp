@@ -12,7 +12,7 @@ using namespace dlc::codegen;
 
 Prefetcher::Prefetcher(KernelBuilder &builder, Memory filter,
                        const Extent &offset, int64_t height, int64_t elements,
-                       const Extent &rows, const Extent &maxRows)
+                       const Extent &rows, const Extent &usualRows)
     : filter(filter), cursor(builder.declare(builder.emit(offset))) {
   // Every tile reads the same weights, and fetches its share of the next.
   auto getStep = [&](const Extent &count) {
@@ -20,7 +20,8 @@ Prefetcher::Prefetcher(KernelBuilder &builder, Memory filter,
   };
   step = builder.name(getStep(rows));
   // With a single tile the loop is a plain stream, which hardware follows.
-  count = Extent(height).isAtLeast(maxRows) ? 0 : getStep(maxRows).estimate();
+  count =
+      Extent(height).isAtLeast(usualRows) ? 0 : getStep(usualRows).estimate();
 }
 
 void Prefetcher::advance(KernelBuilder &builder) const {

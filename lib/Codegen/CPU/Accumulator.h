@@ -14,10 +14,11 @@ namespace dlc::codegen {
 class Prefetcher {
 public:
   /// Starts at `offset`, and keeps pace with tiles of `height` that take `rows`
-  /// rows, at most `maxRows`. Each reads `elements` in one iteration.
+  /// rows. Each reads `elements` in one iteration. With fewer than `usualRows`,
+  /// some lines are left out.
   Prefetcher(KernelBuilder &builder, Memory filter, const Extent &offset,
              int64_t height, int64_t elements, const Extent &rows,
-             const Extent &maxRows);
+             const Extent &usualRows);
 
   void advance(KernelBuilder &builder) const;
 

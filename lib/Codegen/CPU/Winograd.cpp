@@ -169,8 +169,16 @@ void WinogradGenerator::multiply() {
       emitter.getAccesses(op.getFilter(), {own, 0, 0, 0, 0}).front();
   // The filter is read front to back, and fetched well ahead.
   constexpr int64_t distance = 32768;
+  // Items shrink with a run-time batch, and then each tile must fetch more. A
+  // single one would fetch nothing.
+  Extent usual = limit;
+  if (!limit.isConstant()) {
+    WinogradBlocks typical(generation.target, describe(op).getTypical(),
+                           {Axes(op.getTile()), tile.vectors});
+    usual = max(typical.patchesPerItem, 2 * tile.height);
+  }
   Prefetcher prefetcher(builder, filter, start + distance, tile.height,
-                        Accumulator::unrolling * width, count, limit);
+                        Accumulator::unrolling * width, count, usual);
 
   builder.loop(points, [&](const Extent &point) {
     Index at = delinearize(point, shapeOf(op.getFilter()).slice(1, 2));

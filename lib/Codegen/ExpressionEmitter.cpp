@@ -145,6 +145,11 @@ Value ExpressionEmitter::evaluatePad(PadOp op, ArrayRef<Extent> index,
       lanes = lanes.where(builder, -1, coordinate);
     if (high != 0)
       lanes = lanes.where(builder, coordinate, extent);
+    // A load with no active lane should still point into the tensor: on a page
+    // that is not mapped it is slow, and qemu 7.2 faults.
+    if ((low != 0 || high != 0) && !builder.isOnDevice() &&
+        !builder.variesByLane(coordinate))
+      coordinate = max(min(coordinate, extent - 1), 0);
   }
   Type type = elementTypeOf(op);
   double padding = roundTo(type, op.getValueAttr().getValueAsDouble());
